@@ -1,0 +1,1 @@
+"""Ops, their verifiers, and what they mean in the view algebra."""
