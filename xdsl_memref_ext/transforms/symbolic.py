@@ -1,0 +1,249 @@
+"""What is known about index values and memrefs, as numbers and views of the algebra."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, cast
+
+from xdsl.dialects.builtin import IndexType, IntegerAttr, MemRefType
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+
+from xdsl_memref_ext.dialects.affine_numbers import apply_map
+from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
+from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Derived, as_typed, derive, mixed
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import (
+    INT64_MAX,
+    INT64_MIN,
+    Num,
+    Symbol,
+    complexity,
+    fits_int64,
+    interval,
+)
+from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.limits import MAX_EXTENT
+from xdsl_memref_ext.transforms.induction import loop_bounds
+
+# Longer expressions are cut off, so that the work on a chain of ops stays linear.
+_MAX_COMPLEXITY = 48
+
+_WRAPPING: dict[str, Callable[[Num, Num], Num]] = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+}
+_SIGNED: dict[str, Callable[[Num, Num], Num]] = {
+    "arith.minsi": fn.minimum,
+    "arith.maxsi": fn.maximum,
+}
+# These agree with the algebra where neither operand is negative.
+_NONNEGATIVE: dict[str, Callable[[Num, Num], Num]] = {
+    "arith.minui": fn.minimum,
+    "arith.maxui": fn.maximum,
+    "arith.divsi": fn.floordiv,
+    "arith.divui": fn.floordiv,
+    "arith.floordivsi": fn.floordiv,
+    "arith.ceildivsi": fn.ceildiv,
+    "arith.ceildivui": fn.ceildiv,
+    "arith.remsi": fn.mod,
+    "arith.remui": fn.mod,
+}
+_AFFINE: dict[str, Callable[[Num, Num], Num]] = {
+    "affine.apply": operator.add,
+    "affine.min": fn.minimum,
+    "affine.max": fn.maximum,
+}
+_QUERIES = {"memref.dim", "memref.rank", "memref.extract_strided_metadata"}
+_ALLOCATIONS = {"memref.alloc", "memref.alloca", "memref.realloc"}
+_UNDERSTOOD = {*_WRAPPING, *_SIGNED, *_NONNEGATIVE, *_AFFINE, *_QUERIES, *_ALLOCATIONS, *VIEW_OPS}
+
+
+@dataclass(frozen=True)
+class Field:
+    """The origin of a symbol that is entry `position` of the `View.fields` of `memref`."""
+
+    memref: SSAValue
+    position: int
+
+
+def defining_value(symbol: Symbol) -> SSAValue:
+    """The value that must be in scope to compute a symbol of the analysis."""
+    origin = symbol.origin
+    return origin.memref if isinstance(origin, Field) else origin
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    """Whether `value` comes from inside the regions of `op`."""
+    return value.owner is not op and op.is_ancestor(value.owner)
+
+
+def view_source(memref: SSAValue) -> SSAValue | None:
+    """The memref that `memref` is a view of, if an op made it from one."""
+    op = memref.owner
+    if isinstance(op, Operation) and op.name in (*VIEW_OPS, "memref.extract_strided_metadata"):
+        return op.operands[0]
+    return None
+
+
+class Symbolic:
+    """Answers on demand and remembers. A symbol's origin is an SSA value or a `Field`."""
+
+    def __init__(self) -> None:
+        self._known: dict[SSAValue, Any] = {}
+        self._symbols: dict[SSAValue | Field, Symbol] = {}
+        self._bases: dict[SSAValue, SSAValue] = {}
+
+    def wrapping(self, value: SSAValue) -> Num:
+        """An integer value, up to multiples of 2**64."""
+        return self._lookup(value)
+
+    def number(self, value: SSAValue) -> Num:
+        """An integer value exactly: a symbol of its own if its arithmetic may overflow."""
+        number = self._lookup(value)
+        return number if fits_int64(number) else self.symbol(value).expr
+
+    def view(self, memref: SSAValue) -> View:
+        """The view of a ranked memref, counted from the base pointer of `base(memref)`."""
+        return self._lookup(memref)
+
+    def derived(self, op: Operation) -> Derived | None:
+        """What a view op makes of its source, where both are ranked and strided."""
+        source, result = op.operands[0].type, op.results[0].type
+        if op.name == "memref.reshape" or not isinstance(result, MemRefType):
+            return None
+        if op.name == "memref.reinterpret_cast":
+            return as_typed(derive(op, View(0, (), ()), self.number), result)
+        if not isinstance(source, MemRefType) or not is_strided(source):
+            return None
+        return as_typed(derive(op, self.view(op.operands[0]), self.number), result)
+
+    def base(self, memref: SSAValue) -> SSAValue:
+        """The earliest memref that is known to have the same base pointer. It may be unranked."""
+        chain: list[SSAValue] = []
+        while memref not in self._bases:
+            chain.append(memref)
+            source = view_source(memref)
+            if source is None or _moves_base(cast(Operation, memref.owner)):
+                self._bases[memref] = memref
+            else:
+                memref = source
+        self._bases.update(dict.fromkeys(chain, self._bases[memref]))
+        return self._bases[memref]
+
+    def symbol(
+        self, origin: SSAValue | Field, low: int = INT64_MIN, high: int = INT64_MAX
+    ) -> Symbol:
+        if origin not in self._symbols:
+            self._symbols[origin] = Symbol(origin, low, high)
+        return self._symbols[origin]
+
+    def own_view(self, memref: SSAValue) -> View:
+        """The view of a ranked memref in terms of its type and its own fields alone."""
+        memref_type = cast(MemRefType, memref.type)
+        count = 1 + 2 * memref_type.get_num_dims()
+        fields = [self._field(memref, position) for position in range(count)]
+        return type_view(memref_type, View.from_fields(fields))
+
+    def _field(self, memref: SSAValue, position: int) -> Num:
+        is_size = 1 <= position <= cast(MemRefType, memref.type).get_num_dims()
+        bounds = (0, MAX_EXTENT) if is_size else (INT64_MIN, INT64_MAX)
+        return self.symbol(Field(memref, position), *bounds).expr
+
+    def _lookup(self, value: SSAValue) -> Any:
+        pending = [value]
+        while pending:
+            if pending[-1] in self._known:
+                pending.pop()
+            elif missing := [v for v in _inputs(pending[-1]) if v not in self._known]:
+                pending += missing
+            else:
+                current = pending.pop()
+                is_memref = isinstance(current.type, MemRefType)
+                self._known[current] = self._view(current) if is_memref else self._number(current)
+        return self._known[value]
+
+    def _view(self, memref: SSAValue) -> View:
+        op, memref_type = memref.owner, cast(MemRefType, memref.type)
+        own = self.own_view(memref)
+        if isinstance(op, Block):
+            return own
+        if op.name in _ALLOCATIONS:
+            operands = op.operands[1:] if op.name == "memref.realloc" else op.operands
+            sizes = mixed(memref_type.get_shape(), iter(operands), self.number)
+            view = type_view(memref_type, View(own.offset, tuple(sizes), own.strides))
+        elif op.name in VIEW_OPS and (derived := self.derived(op)):
+            view = derived.view
+        else:
+            return own
+        limit = _MAX_COMPLEXITY + view.rank
+        return View.from_fields(
+            [n if complexity(n) <= limit else cut for n, cut in zip(view.fields, own.fields)]
+        )
+
+    def _number(self, value: SSAValue) -> Num:
+        number = self._computed(value) if isinstance(value, OpResult) else self._induction(value)
+        if number is None or complexity(number) > _MAX_COMPLEXITY:
+            return self.symbol(value).expr
+        return (number - INT64_MIN) % 2**64 + INT64_MIN if isinstance(number, int) else number
+
+    def _induction(self, value: SSAValue) -> Num | None:
+        loop = cast(Block, value.owner).parent_op()
+        bounds = loop and loop_bounds(loop, self.number)
+        position = cast(BlockArgument, value).index
+        if not bounds or position >= len(bounds) or value.type != IndexType():
+            return None
+        low, high = interval(bounds[position].lower)[0], interval(bounds[position].upper)[1] - 1
+        low, high = max(low, INT64_MIN), min(high, INT64_MAX)
+        return self.symbol(value, low, max(high, low + 1)).expr
+
+    def _computed(self, value: OpResult) -> Num | None:
+        op = value.op
+        if op.name == "arith.constant":
+            constant = op.properties["value"]
+            return constant.value.data if isinstance(constant, IntegerAttr) else None
+        if value.type != IndexType():
+            return None
+        if op.name in _WRAPPING:
+            return _WRAPPING[op.name](*map(self.wrapping, op.operands))
+        if op.name in _SIGNED:
+            return _SIGNED[op.name](*map(self.number, op.operands))
+        if op.name in _NONNEGATIVE:
+            left, right = map(self.number, op.operands)
+            safe = interval(left)[0] >= 0 and interval(right)[0] > 0
+            return _NONNEGATIVE[op.name](left, right) if safe else None
+        if op.name in _AFFINE:
+            affine_map = cast(Any, op.properties["map"]).data
+            result, *others = apply_map(affine_map, list(map(self.number, op.operands)))
+            for other in others:
+                result = _AFFINE[op.name](result, other)
+            return result
+        if op.name in _QUERIES:
+            return self._queried(value)
+        return None
+
+    def _queried(self, value: OpResult) -> Num | None:
+        op = value.op
+        view = self.view(op.operands[0]) if isinstance(op.operands[0].type, MemRefType) else None
+        if op.name == "memref.extract_strided_metadata":
+            return view and view.fields[value.index - 1]
+        if view and op.name == "memref.rank":
+            return view.rank
+        if view and isinstance(axis := self.number(op.operands[1]), int) and 0 <= axis < view.rank:
+            return view.sizes[axis]
+        return self.symbol(value, 0, MAX_EXTENT).expr
+
+
+def _moves_base(op: Operation) -> bool:
+    """A result with the identity layout has no offset, so its base pointer moves to its start."""
+    unranked_source = not isinstance(op.operands[0].type, MemRefType)
+    return op.name == "memref.view" or (op.name == "memref.reshape" and unranked_source)
+
+
+def _inputs(value: SSAValue) -> Iterator[SSAValue]:
+    """The values that the analysis of `value` may ask about."""
+    op = value.owner
+    if isinstance(op, Operation) and op.name in _UNDERSTOOD:
+        yield from (v for v in op.operands if isinstance(v.type, IndexType | MemRefType))
