@@ -16,7 +16,7 @@ from xdsl.ir.affine import (
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.functions import ceildiv, floordiv, mod
 
-_OPERATORS: dict[AffineBinaryOpKind, Callable[[Num, Num], Num]] = {
+_OPERATORS: dict[AffineBinaryOpKind, Callable[..., Num]] = {
     AffineBinaryOpKind.Add: operator.add,
     AffineBinaryOpKind.Mul: operator.mul,
     AffineBinaryOpKind.Mod: mod,

@@ -30,17 +30,17 @@ from xdsl_memref_ext.transforms.induction import loop_bounds
 # Longer expressions are cut off, so that the work on a chain of ops stays linear.
 _MAX_COMPLEXITY = 48
 
-_WRAPPING: dict[str, Callable[[Num, Num], Num]] = {
+_WRAPPING: dict[str, Callable[..., Num]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
     "arith.muli": operator.mul,
 }
-_SIGNED: dict[str, Callable[[Num, Num], Num]] = {
+_SIGNED: dict[str, Callable[..., Num]] = {
     "arith.minsi": fn.minimum,
     "arith.maxsi": fn.maximum,
 }
 # These agree with the algebra where neither operand is negative.
-_NONNEGATIVE: dict[str, Callable[[Num, Num], Num]] = {
+_NONNEGATIVE: dict[str, Callable[..., Num]] = {
     "arith.minui": fn.minimum,
     "arith.maxui": fn.maximum,
     "arith.divsi": fn.floordiv,
@@ -51,7 +51,7 @@ _NONNEGATIVE: dict[str, Callable[[Num, Num], Num]] = {
     "arith.remsi": fn.mod,
     "arith.remui": fn.mod,
 }
-_AFFINE: dict[str, Callable[[Num, Num], Num]] = {
+_AFFINE: dict[str, Callable[..., Num]] = {
     "affine.apply": operator.add,
     "affine.min": fn.minimum,
     "affine.max": fn.maximum,
