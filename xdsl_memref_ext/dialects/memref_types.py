@@ -1,6 +1,6 @@
 """Memref types as views, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import prod
 
@@ -65,7 +65,7 @@ def _known_layout(memref: MemRefType) -> Sequence[int | None] | None:
         return None
     symbols = [Symbol().expr for _ in range(layout.data.num_symbols)]
     view = map_layout(layout.data, memref.get_shape(), symbols)
-    return view and [n if isinstance(n, int) else None for n in (view.offset, *view.strides)]
+    return view and static_part((view.offset, *view.strides))
 
 
 def is_strided(memref: MemRefType) -> bool:
@@ -91,10 +91,32 @@ def type_view(memref: MemRefType, rest: View | None = None) -> View:
     return View(offset, tuple(sizes), tuple(strides))
 
 
+def counts_as_identity(memref: MemRefType) -> bool:
+    """MLIR's verifiers take `strided<[1]>` for the identity layout too: it is the same map."""
+    return has_identity_layout(memref) or _known_layout(memref) == [0, 1]
+
+
+def spelled_view(memref: MemRefType) -> View:
+    """`type_view` as MLIR sees it: the dense strides outside an axis of size 0 are unknown."""
+    view = type_view(memref)
+    if not has_identity_layout(memref) or 0 not in view.sizes:
+        return view
+    strides = dense([Symbol().expr if size == 0 else size for size in view.sizes]).strides
+    return View(0, view.sizes, strides)
+
+
+def static_part(numbers: Iterable[Num]) -> list[int | None]:
+    return [number if isinstance(number, int) else None for number in numbers]
+
+
+def with_shape(memref: MemRefType, shape: Iterable[int]) -> MemRefType:
+    return MemRefType(memref.element_type, shape, memref.layout, memref.memory_space)
+
+
 def view_type(view: View, like: AnyMemRefType, *, identity: bool = False) -> MemRefType:
     """The type of `view`, with the element type and memory space of `like`."""
     shape = [size if isinstance(size, int) else DYNAMIC_INDEX for size in view.sizes]
-    offset, *strides = (n if isinstance(n, int) else None for n in (view.offset, *view.strides))
+    offset, *strides = static_part((view.offset, *view.strides))
     layout = NoneAttr() if identity else StridedLayoutAttr(strides, offset)
     return MemRefType(like.element_type, shape, layout, like.memory_space)
 

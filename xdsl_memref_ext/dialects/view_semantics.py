@@ -7,18 +7,25 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import prod
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, MemRefType
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes, type_view
+from xdsl_memref_ext.dialects.memref_types import (
+    element_bytes,
+    spelled_view,
+    static_part,
+    type_view,
+)
 from xdsl_memref_ext.layout import requirements as require
 from xdsl_memref_ext.layout import view as algebra
-from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.expr import Num, Symbol
 from xdsl_memref_ext.layout.functions import all_of, floordiv, le
 from xdsl_memref_ext.layout.requirements import Requirement, Requirements
 from xdsl_memref_ext.layout.view import Groups, View
+
+T = TypeVar("T")
 
 Numbers = Callable[[SSAValue], Num]
 """Gives the number that an index operand stands for."""
@@ -32,6 +39,10 @@ class Derived:
     requirements: Callable[[], Requirements] = lambda: iter(())
 
 
+def source_type(op: Operation) -> MemRefType:
+    return cast(MemRefType, op.operands[0].type)
+
+
 def result_type(op: Operation) -> MemRefType:
     return cast(MemRefType, op.results[0].type)
 
@@ -40,16 +51,23 @@ def _property(op: Operation, name: str) -> Any:
     return op.get_attr_or_prop(name)
 
 
-def mixed(static: Sequence[int], dynamic: Iterator[SSAValue], number: Numbers) -> list[Num]:
+def mixed(
+    static: Sequence[int], dynamic: Iterator[SSAValue], number: Callable[[SSAValue], T]
+) -> list[int | T]:
     """`static`, with its dynamic entries taken from the next operands."""
     return [number(next(dynamic)) if known == DYNAMIC_INDEX else known for known in static]
 
 
-def slice_operands(op: Operation, number: Numbers) -> list[list[Num]]:
+def slice_operands(op: Operation, number: Callable[[SSAValue], T]) -> list[list[int | T]]:
     """The offsets, sizes and strides of a `subview` or `reinterpret_cast`."""
     dynamic = iter(op.operands[1:])
     names = ("static_offsets", "static_sizes", "static_strides")
     return [mixed(_property(op, name).get_values(), dynamic, number) for name in names]
+
+
+def output_shape(op: Operation, number: Callable[[SSAValue], T]) -> list[int | T]:
+    """The sizes of an `expand_shape`."""
+    return mixed(_property(op, "static_output_shape").get_values(), iter(op.operands[1:]), number)
 
 
 def reassociation(op: Operation) -> list[list[int]]:
@@ -75,12 +93,10 @@ def dropped_axes(op: Operation) -> list[int] | None:
     shape = result_type(op).get_shape()
     if len(shape) == len(sizes):
         return []
-    source = type_view(cast(MemRefType, op.operands[0].type))
-    strides = [
-        None if step == DYNAMIC_INDEX or not isinstance(stride * step, int) else stride * step
-        for stride, step in zip(source.strides, steps)
-    ]
-    wanted = [n if isinstance(n, int) else None for n in type_view(result_type(op)).strides]
+    source = spelled_view(source_type(op))
+    steps = [Symbol().expr if step == DYNAMIC_INDEX else step for step in steps]
+    strides = static_part(algebra.subview(source, (), (), steps).strides)
+    wanted = static_part(spelled_view(result_type(op)).strides)
     by_layout = _skipped(list(zip(sizes, strides)), list(zip(shape, wanted)))
     if by_layout is not None:
         return by_layout
@@ -137,8 +153,7 @@ def _expanded(source: View, groups: Groups, sizes: Sequence[Num]) -> Derived:
 
 
 def _expand_shape(op: Operation, source: View, number: Numbers) -> Derived:
-    sizes = mixed(_property(op, "static_output_shape").get_values(), iter(op.operands[1:]), number)
-    return _expanded(source, reassociation(op), sizes)
+    return _expanded(source, reassociation(op), output_shape(op, number))
 
 
 def _linalg_reshape(op: Operation, source: View, number: Numbers) -> Derived:

@@ -1,0 +1,97 @@
+"""Verification of a whole module, with the position of the offending op in every error."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
+from xdsl.ir import Attribute, Operation
+from xdsl.traits import NoTerminator
+
+from xdsl_memref_ext.dialects.dominance import verify_dominance
+from xdsl_memref_ext.dialects.symbols import lookup_symbol
+from xdsl_memref_ext.dialects.view_types import expect
+from xdsl_memref_ext.dialects.view_verifiers import VERIFIERS, check_memref_type, verify_view_op
+from xdsl_memref_ext.errors import CompileError, error_at
+
+
+def _referenced(op: Operation, attribute: str, kind: str) -> Any:
+    reference = op.get_attr_or_prop(attribute)
+    expect(isinstance(reference, SymbolRefAttr), "expected a symbol as its '{}'", attribute)
+    assert isinstance(reference, SymbolRefAttr)
+    found = lookup_symbol(op, reference)
+    expect(found, "refers to {}, which is not defined", reference)
+    expect(found and found.name == kind, "refers to {}, which is not a '{}'", reference, kind)
+    return found
+
+
+def _verify_call(op: Operation) -> None:
+    callee = _referenced(op, "callee", "func.func")
+    declared = callee.function_type
+    same = (op.operand_types, op.result_types) == (declared.inputs.data, declared.outputs.data)
+    if not same:
+        used = FunctionType.from_lists(op.operand_types, op.result_types)
+        message = "expected the type '{}' of @{}, but got '{}'"
+        expect(same, message, declared, callee.sym_name.data, used)
+
+
+def _verify_get_global(op: Operation) -> None:
+    op.verify_()
+    found, used = _referenced(op, "name", "memref.global"), op.results[0].type
+    message = "expected the type '{}' of @{}, but got '{}'"
+    expect(found.type == used, message, found.type, found.sym_name.data, used)
+
+
+# These stand in for the op's `verify_`. That of xDSL's `func.call` searches the whole module.
+_OWN_VERIFIERS: dict[str, Callable[[Operation], None]] = {
+    **dict.fromkeys(VERIFIERS, verify_view_op),
+    "func.call": _verify_call,
+    "memref.get_global": _verify_get_global,
+}
+
+
+def _declared_types(op: Operation) -> Iterator[Attribute]:
+    yield from op.result_types
+    for region in op.regions:
+        for block in region.blocks:
+            yield from block.arg_types
+    if isinstance(signature := op.properties.get("function_type"), FunctionType):
+        yield from (*signature.inputs, *signature.outputs)
+    if op.name == "memref.global" and "type" in op.properties:
+        yield op.properties["type"]
+
+
+def _verify_types(op: Operation) -> None:
+    for declared in _declared_types(op):
+        check_memref_type(declared)
+
+
+def _verify_op(op: Operation) -> None:
+    if own := _OWN_VERIFIERS.get(op.name):
+        own(op)
+    if not own or op.next_op is None or op.successors:
+        op.verify(verify_nested_ops=False)
+    for region in op.regions:
+        if any(block.is_empty for block in region.blocks):
+            allowed = len(region.blocks) == 1 and op.has_trait(NoTerminator)
+            expect(allowed, "has an empty block, which needs a terminator")
+
+
+def _run(check: Callable[[Operation], None], op: Operation) -> None:
+    try:
+        check(op)
+    except CompileError:
+        raise
+    except Exception as error:  # xDSL's verifiers also assert, and index out of range
+        raise error_at(op, str(error) or "is malformed") from None
+
+
+def verify_module(module: Operation) -> None:
+    """Raise `CompileError` unless `module` is valid.
+
+    This is xDSL's verification, that of the view ops, symbol uses and dominance.
+    """
+    ops = list(module.walk(region_first=True))
+    for check in (_verify_types, _verify_op):
+        for op in ops:
+            _run(check, op)
+    verify_dominance(module, set())
