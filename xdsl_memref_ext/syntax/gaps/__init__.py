@@ -1,0 +1,1 @@
+"""What xDSL lacks to read and print each host dialect as MLIR does, a file per dialect."""

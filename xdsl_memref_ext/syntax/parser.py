@@ -1,0 +1,97 @@
+"""Ops and modules: positions, scopes, and the spellings of 2020."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import FileLineColLoc, ModuleOp, StringAttr
+from xdsl.ir import AttributeInvT, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.utils.lexer import Span
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from xdsl_memref_ext.syntax.dense_parser import DenseParser
+from xdsl_memref_ext.syntax.legacy import modern_name
+from xdsl_memref_ext.syntax.source import Source
+
+
+class _Scope(dict[str, tuple[SSAValue, ...]]):
+    """The values in scope. xDSL would copy them for each region, which takes quadratic time."""
+
+    def copy(self) -> Self:
+        return self
+
+
+class ModuleParser(DenseParser):
+    def __init__(self, ctx: Context, source: Source):
+        super().__init__(ctx, source.text, source.name)
+        self.ssa_values = _Scope()
+        self._source = source
+        self._first_uses: dict[str, Span] = {}
+
+    def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        ops: list[Operation] = []
+        while (kind := self._current_token.kind) != MLIRTokenKind.EOF:
+            if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
+                self._parse_alias_def()
+            elif kind == MLIRTokenKind.FILE_METADATA_BEGIN:
+                self._parse_file_metadata_dictionary()
+            else:
+                ops.append(self.expect(self.parse_optional_operation, "expected an operation"))
+        for name in self.forward_ssa_references:
+            self.raise_error(f"%{name} is not defined", self._first_uses[name])
+        for name, (use, *_) in self.forward_block_references.items():
+            self.raise_error(f"^{name} is not defined", use)
+        if len(ops) == 1 and isinstance(ops[0], ModuleOp):
+            return ops[0]
+        module = ModuleOp(ops)
+        module.location = self._source.location(0)
+        return module
+
+    def _parse_alias_def(self) -> None:
+        name = self._consume_token()
+        if name.text in self.attribute_aliases:
+            self.raise_error(f"the alias {name.text} is already defined", name.span)
+        self.parse_punctuation("=")
+        is_type = name.kind == MLIRTokenKind.EXCLAMATION_IDENT
+        if is_type:
+            self.parse_optional_keyword("type")
+        self.attribute_aliases[name.text] = self.parse_type() if is_type else self.parse_attribute()
+
+    def resolve_operand(
+        self, operand: UnresolvedOperand, type: AttributeInvT
+    ) -> SSAValue[AttributeInvT]:
+        name = operand.operand_name
+        if name not in self.ssa_values and name not in self.forward_ssa_references:
+            self._first_uses[name] = operand.span
+        return super().resolve_operand(operand, type)
+
+    def parse_optional_region(
+        self, arguments: Sequence[Parser.Argument] | None = None
+    ) -> Region | None:
+        outer_count = len(self.ssa_values)
+        with self._nested():
+            region = super().parse_optional_region(arguments)
+        while len(self.ssa_values) > outer_count:
+            self.ssa_values.popitem()
+        return region
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        is_function_reference = self._current_token.kind == MLIRTokenKind.AT_IDENT
+        modern = modern_name(name)
+        if modern == "arith.constant" and is_function_reference:
+            modern = "func.constant"
+        op_type = self.ctx.get_optional_op(modern, dialect_stack=self._parser_state.dialect_stack)
+        if op_type is None:
+            self.raise_error(f"unknown op '{name}'", self._text.rfind(name, 0, self.pos))
+        return op_type
+
+    def parse_operation(self) -> Operation:
+        first = self._current_token
+        op = super().parse_operation()
+        if not isinstance(op.location, FileLineColLoc):
+            op.location = self._source.location(first.span.start)
+        if first.text == "func" and not op.regions[0].blocks:
+            # In 2020 a declaration did not have to say that it is private.
+            op.properties.setdefault("sym_visibility", StringAttr("private"))
+        return op
