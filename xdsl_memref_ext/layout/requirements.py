@@ -104,17 +104,30 @@ def expandable(view: View, groups: Groups, sizes: Sequence[Num]) -> Requirements
         yield from same_count(1, sizes)
 
 
+def has_axis(axis: Num, rank: Num) -> Requirement:
+    return Requirement(in_range(axis, rank), "axis {} is out of range for rank {}", (axis, rank))
+
+
+def same_size(axis: Num, source: Num, target: Num) -> Requirement:
+    message = "shapes differ: axis {} has size {} in the source and {} in the target"
+    return Requirement(eq(source, target), message, (axis, source, target))
+
+
+def has_sizes(sizes: Sequence[Num], claimed: Sequence[Num]) -> Requirements:
+    for axis, (actual, wanted) in enumerate(zip(sizes, claimed)):
+        message = f"axis {axis} has size {{}}, but the type says {{}}"
+        yield Requirement(eq(actual, wanted), message, (actual, wanted))
+
+
 def conforms(view: View, claimed: View) -> Requirements:
     """`claimed`, which has the known fields of a type, must be true of `view`."""
-    for axis, (actual, wanted) in enumerate(zip(view.sizes, claimed.sizes)):
-        message = f"axis {axis} has size {{}}, but the result type says {{}}"
-        yield Requirement(eq(actual, wanted), message, (actual, wanted))
+    yield from has_sizes(view.sizes, claimed.sizes)
     yield Requirement(
         has_strides(view, claimed.strides),
-        f"strides are {listing(view.rank)}, but the result type says {listing(view.rank)}",
+        f"strides are {listing(view.rank)}, but the type says {listing(view.rank)}",
         (*view.strides, *claimed.strides),
     )
-    message = "offset is {}, but the result type says {}"
+    message = "offset is {}, but the type says {}"
     yield Requirement(eq(view.offset, claimed.offset), message, (view.offset, claimed.offset))
 
 

@@ -257,7 +257,9 @@ class Emitter:
             *options[1]
         ):
             options.reverse()
-        return self.compare(predicate, *self._together(options[0], exact))
+        # Values that are equal up to wrapping name the same element, so equality needs no more bits.
+        first, second = self._together(options[0], exact and predicate != "eq")
+        return self.compare(predicate, first, second)
 
     def _division(self, remainder: bool, number: Num, divisor: Num) -> SSAValue:
         value = self.index(number)

@@ -80,6 +80,11 @@ def is_defined_in(value: SSAValue, op: Operation) -> bool:
     return value.owner is not op and op.is_ancestor(value.owner)
 
 
+def is_narrow(number: Num) -> bool:
+    """Whether `number` is cheap to compare exactly."""
+    return max(map(abs, interval(number))).bit_length() < 250
+
+
 def view_source(memref: SSAValue) -> SSAValue | None:
     """The memref that `memref` is a view of, if an op made it from one."""
     op = memref.owner
@@ -103,7 +108,8 @@ class Symbolic:
     def number(self, value: SSAValue) -> Num:
         """An integer value exactly: a symbol of its own if its arithmetic may overflow."""
         number = self._lookup(value)
-        return number if fits_int64(number) else self.symbol(value).expr
+        is_field = isinstance(value, OpResult) and value.op.name in _QUERIES
+        return number if is_field or fits_int64(number) else self.symbol(value).expr
 
     def view(self, memref: SSAValue) -> View:
         """The view of a ranked memref, counted from the base pointer of `base(memref)`."""
@@ -115,10 +121,10 @@ class Symbolic:
         if op.name == "memref.reshape" or not isinstance(result, MemRefType):
             return None
         if op.name == "memref.reinterpret_cast":
-            return as_typed(derive(op, View(0, (), ()), self.number), result)
+            return as_typed(derive(op, View(0, (), ()), self.wrapping), result)
         if not isinstance(source, MemRefType) or not is_strided(source):
             return None
-        return as_typed(derive(op, self.view(op.operands[0]), self.number), result)
+        return as_typed(derive(op, self.view(op.operands[0]), self.wrapping), result)
 
     def base(self, memref: SSAValue) -> SSAValue:
         """The earliest memref that is known to have the same base pointer. It may be unranked."""
@@ -172,15 +178,17 @@ class Symbolic:
             return own
         if op.name in _ALLOCATIONS:
             operands = op.operands[1:] if op.name == "memref.realloc" else op.operands
-            sizes = mixed(memref_type.get_shape(), iter(operands), self.number)
+            sizes = mixed(memref_type.get_shape(), iter(operands), self.wrapping)
             view = type_view(memref_type, View(own.offset, tuple(sizes), own.strides))
         elif op.name in VIEW_OPS and (derived := self.derived(op)):
             view = derived.view
         else:
             return own
         limit = _MAX_COMPLEXITY + view.rank
+        sizes = (n if is_narrow(n) else cut for n, cut in zip(view.sizes, own.sizes))
+        fields = (view.offset, *sizes, *view.strides)
         return View.from_fields(
-            [n if complexity(n) <= limit else cut for n, cut in zip(view.fields, own.fields)]
+            [n if complexity(n) <= limit else cut for n, cut in zip(fields, own.fields)]
         )
 
     def _number(self, value: SSAValue) -> Num:

@@ -1,0 +1,92 @@
+"""Finds how far out of its loops a requirement can be tested."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, cast
+
+from xdsl.dialects import arith
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of, symbols_of
+from xdsl_memref_ext.layout.quantify import facts_in, for_all, given
+from xdsl_memref_ext.transforms.checks.obligations import is_word
+from xdsl_memref_ext.transforms.emitter import INDEX
+from xdsl_memref_ext.transforms.induction import affine_condition, loop_bounds
+from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in, is_narrow
+
+_COMPARISONS: dict[str, Callable[[Num, Num], Num]] = {
+    "eq": fn.eq,
+    "ne": fn.ne,
+    "slt": fn.lt,
+    "sle": fn.le,
+    "sgt": lambda a, b: fn.lt(b, a),
+    "sge": lambda a, b: fn.le(b, a),
+}
+
+
+def _condition(value: SSAValue, symbolic: Symbolic, depth: int = 8) -> Num:
+    """An `i1` value as a condition on indices, as far as it is one."""
+    op = value.owner
+    if isinstance(op, Operation) and op.name == "arith.cmpi" and is_word(op.operands[0].type):
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[
+            cast(Any, op.properties["predicate"]).value.data
+        ]
+        left, right = map(symbolic.number, op.operands)
+        if predicate in _COMPARISONS:
+            return _COMPARISONS[predicate](left, right)
+        if predicate == "ult" and fn.le(0, right) == 1:
+            return fn.in_range(left, right)
+    if isinstance(op, Operation) and op.name in ("arith.andi", "arith.ori") and depth:
+        join = fn.all_of if op.name == "arith.andi" else fn.any_of
+        return join(*(_condition(operand, symbolic, depth - 1) for operand in op.operands))
+    return Symbol(value, 0, 1).expr
+
+
+def _branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> list[Num]:
+    if branch.name == "scf.if":
+        condition = _condition(branch.operands[0], symbolic)
+    else:
+        condition = affine_condition(branch, symbolic.number)
+    taken = inner.parent_region() is branch.regions[0]
+    return facts_in(condition if taken else fn.negation(condition))
+
+
+def _is_cheap(condition: Num) -> bool:
+    parts = [arg for atom in atoms_of(condition) for arg in getattr(atom, "args", ())]
+    return is_narrow(condition) and all(map(_is_cheap, parts))
+
+
+def guards(op: Operation, condition: Num, symbolic: Symbolic) -> Iterator[tuple[Operation, Num]]:
+    """For the loops round `op`, from the inside out: a test before the loop that covers it all.
+
+    A guard of 1 is a proof. Any other may be false of a correct program, which is then checked
+    access by access.
+    """
+    while (outer := op.parent_op()) is not None and outer.name != "func.func":
+        if outer.name in ("scf.if", "affine.if"):
+            condition = given(condition, _branch_facts(outer, op, symbolic))
+            if condition == 1:
+                yield outer, 1
+        elif bounds := loop_bounds(outer, symbolic.number):
+            for argument, bound in reversed(list(zip(outer.regions[0].block.args, bounds))):
+                index = as_atom(symbolic.number(argument))
+                if isinstance(index, Symbol) and argument.type == INDEX:
+                    proof = for_all(condition, index, bound.lower, bound.upper - 1)
+                    exact = proof == 1 or bound.step == 1
+                    condition = (
+                        proof if exact else for_all(condition, index, bound.lower, bound.last)
+                    )
+            condition = _known_outside(condition, outer)
+            if condition == 0 or not _is_cheap(condition):
+                return
+            yield outer, condition
+        op = outer
+
+
+def _known_outside(condition: Num, loop: Operation) -> Num:
+    """`condition` without the alternatives that need a value from inside `loop`."""
+    for join in (fn.all_of, fn.any_of):
+        if parts := fn.args_of(condition, join):
+            return join(*(_known_outside(part, loop) for part in parts))
+    inside = any(is_defined_in(defining_value(symbol), loop) for symbol in symbols_of(condition))
+    return 0 if inside else condition

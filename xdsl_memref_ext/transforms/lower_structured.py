@@ -1,0 +1,92 @@
+"""Writes `memref.copy` and structured linalg ops as `scf.for` loops, in their defined order."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_memref_ext.dialects.affine_numbers import apply_map
+from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.transforms.emitter import Emitter
+from xdsl_memref_ext.transforms.symbolic import Symbolic
+
+
+def operand_shapes(description: Structured, symbolic: Symbolic) -> list[Sequence[Num]]:
+    return [
+        symbolic.view(operand).sizes if isinstance(operand.type, MemRefType) else ()
+        for operand in (*description.inputs, *description.outputs)
+    ]
+
+
+def emit_nest(emitter: Emitter, extents: Sequence[Num], body: Callable[[list[Num]], None]) -> None:
+    """Loops from zero to each of `extents`, round `body(indices)`."""
+
+    def level(indices: list[Num]) -> None:
+        if len(indices) == len(extents):
+            body(indices)
+        else:
+            emitter.loop(0, extents[len(indices)], lambda index: level([*indices, index]))
+
+    for bound in (0, 1, *extents):
+        emitter.index(bound)  # outside the nest, so that it is perfect
+    level([])
+
+
+def _load(emitter: Emitter, source: SSAValue, indices: Sequence[Num]) -> SSAValue:
+    element = cast(MemRefType, source.type).element_type
+    return emitter.value(memref.LoadOp, [source, *map(emitter.index, indices)], element)
+
+
+def _store(emitter: Emitter, value: SSAValue, target: SSAValue, indices: Sequence[Num]) -> None:
+    emitter.create(memref.StoreOp, [value, target, *map(emitter.index, indices)])
+
+
+def emit_loops(emitter: Emitter, op: Operation) -> None:
+    """The loops of `op`. Those of a copy are right only if its operands do not overlap."""
+    description = structured(op)
+    if description is None:
+        source, target = op.operands
+        sizes = emitter.symbolic.view(target).sizes
+        emit_nest(
+            emitter, sizes, lambda at: _store(emitter, _load(emitter, source, at), target, at)
+        )
+        return
+    operands = (*description.inputs, *description.outputs)
+
+    def body(indices: list[Num]) -> None:
+        places = [apply_map(affine_map, indices) for affine_map in description.maps]
+        values: dict[SSAValue, SSAValue] = {}
+        for argument, operand, place in zip(description.body.args, operands, places):
+            if not isinstance(operand.type, MemRefType):
+                values[argument] = operand
+            elif argument.first_use is not None:
+                values[argument] = _load(emitter, operand, place)
+        *steps, terminator = description.body.ops
+        for step in steps:
+            clone = emitter.insert(step.clone(values))
+            for nested in [inner for inner in clone.walk() if inner.name == "linalg.index"]:
+                index = emitter.index(indices[cast(Any, nested.properties["dim"]).value.data])
+                nested.results[0].replace_all_uses_with(index)
+                if nested is clone:
+                    values[step.results[0]] = index
+                erase(nested)
+        results = zip(terminator.operands, description.outputs, places[len(description.inputs) :])
+        for result, output, place in results:
+            _store(emitter, values.get(result, result), output, place)
+
+    shapes = operand_shapes(description, emitter.symbolic)
+    emit_nest(emitter, loop_extents(description, shapes), body)
+
+
+def erase(op: Operation) -> None:
+    op.detach()
+    op.erase()
+
+
+def lower_structured(op: Operation, symbolic: Symbolic | None = None) -> None:
+    """Replace `op` with its loops."""
+    emit_loops(Emitter(op, symbolic), op)
+    erase(op)

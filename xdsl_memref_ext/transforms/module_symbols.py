@@ -1,0 +1,53 @@
+"""Symbols that passes add to a module when they first need them."""
+
+from collections.abc import Callable
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+
+PREFIX = "memref_ext."
+"""Starts the name of every symbol and attribute that we add."""
+
+
+def symbol_name(op: Operation) -> str | None:
+    name = op.get_attr_or_prop("sym_name")
+    return name.data if isinstance(name, StringAttr) else None
+
+
+def referenced_name(op: Operation, key: str = "callee") -> str | None:
+    reference = op.get_attr_or_prop(key)
+    return getattr(reference, "root_reference", None) and reference.root_reference.data  # type: ignore
+
+
+def is_public(op: Operation) -> bool:
+    return op.get_attr_or_prop("sym_visibility") in (None, StringAttr("public"))
+
+
+def has_body(function: Operation) -> bool:
+    return function.regions[0].first_block is not None
+
+
+class ModuleSymbols:
+    def __init__(self, module: ModuleOp) -> None:
+        self.module = module
+        self.ops = {name: op for op in module.ops if (name := symbol_name(op)) is not None}
+        self._numbered: dict[object, str] = {}
+
+    def ensure(self, name: str, make: Callable[[], Operation]) -> Operation:
+        if name not in self.ops:
+            self.ops[name] = make()
+            self.module.body.block.add_op(self.ops[name])
+        return self.ops[name]
+
+    def fresh_name(self, stem: str) -> str:
+        number = len(self.ops)
+        while f"{PREFIX}{stem}.{number}" in self.ops:
+            number += 1
+        return f"{PREFIX}{stem}.{number}"
+
+    def ensure_numbered(self, stem: str, key: object, make: Callable[[str], Operation]) -> str:
+        """The name of the one symbol that `make(name)` builds for this `stem` and `key`."""
+        if (stem, key) not in self._numbered:
+            name = self._numbered[stem, key] = self.fresh_name(stem)
+            self.ensure(name, lambda: make(name))
+        return self._numbered[stem, key]
