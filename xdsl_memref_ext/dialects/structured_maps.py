@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, cast
 
-from xdsl.dialects.builtin import ShapedType
+from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineMap
 
@@ -72,15 +72,36 @@ POOLINGS = {
 }
 SIGNATURES = CONTRACTIONS | CONVOLUTIONS | POOLINGS
 
-UNARY = "exp log abs ceil floor negf reciprocal round sqrt rsqrt square tanh erf".split()
-BINARY = "add sub mul div div_unsigned max min powf".split()
+UNARY = [
+    "exp",
+    "log",
+    "abs",
+    "ceil",
+    "floor",
+    "negf",
+    "reciprocal",
+    "round",
+    "sqrt",
+    "rsqrt",
+    "square",
+    "tanh",
+    "erf",
+]
+BINARY = ["add", "sub", "mul", "div", "div_unsigned", "max", "min", "powf"]
 _POINTWISE = (*UNARY, *BINARY, "select", "copy", "fill", "map", "elementwise")
 
 
-def rank_of(operand_type: Attribute) -> int:
-    """A vector counts as a scalar."""
-    is_array = operand_type.name in ("memref", "tensor")
-    return cast(ShapedType, operand_type).get_num_dims() if is_array else 0
+def is_array(operand_type: Attribute) -> bool:
+    """Any other operand counts as a scalar, a vector too."""
+    return isinstance(operand_type, MemRefType | TensorType)
+
+
+def rank_of(operand_type: Any) -> int:
+    return operand_type.get_num_dims() if is_array(operand_type) else 0
+
+
+def element_of(operand_type: Any) -> Attribute:
+    return operand_type.element_type if is_array(operand_type) else operand_type
 
 
 def window_count(signature: str) -> int:
