@@ -39,7 +39,7 @@ _BUILTIN_ELEMENTS = (
 )
 
 # A memref type with at most one level of brackets inside it.
-_SIMPLE_MEMREF = re.compile(r"memref<(?:[^<>/\"-]|-(?!>)|<[^<>/\"]*+>)*+>")
+_SIMPLE_MEMREF = re.compile(r"memref<(?:->|[^<>/\"]|<(?:->|[^<>/\"])*+>)*+>")
 
 # Brackets of names, an arrow and a bracket, but not a function type such as `(i32) -> (i32)`.
 _BARE_MAP = re.compile(

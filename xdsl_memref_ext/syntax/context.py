@@ -13,8 +13,15 @@ _VIEW_OPS = ("dialects.view_ops", "VIEW_OP_CLASSES")
 
 # For each dialect that we change, the modules and lists that hold its ops. They load on first use.
 _OP_LISTS = {
+    "cf": [("syntax.gaps.cf", "OP_CLASSES")],
+    "func": [("syntax.gaps.func", "OP_CLASSES")],
     "linalg": [("syntax.linalg", "LINALG_OP_CLASSES"), _VIEW_OPS],
-    "memref": [_VIEW_OPS],
+    "memref": [
+        ("syntax.gaps.memref", "OP_CLASSES"),
+        ("syntax.gaps.memref_atomic", "OP_CLASSES"),
+        ("syntax.gaps.memref_global", "OP_CLASSES"),
+        _VIEW_OPS,
+    ],
 }
 
 

@@ -99,12 +99,16 @@ class DenseParser(AttributeParser):
         return {blob[1].strip('"'): blob[2] for blob in blobs}
 
     def _parse_builtin_dense_resource_attr(self) -> Any:
+        return self.parse_dense_resource(None)
+
+    def parse_dense_resource(self, type: Any) -> Attribute:
         """A resource becomes a dense constant, because xDSL would keep its data for ever."""
         start = self.pos
         with self.in_angle_brackets():
             key = self.parse_identifier_or_str_literal()
-        self.parse_punctuation(":")
-        type = self._parse_dense_literal_type()
+        if type is None:
+            self.parse_punctuation(":")
+            type = self._parse_dense_literal_type()
         if key not in self._blobs:
             return DenseResourceAttr.from_params(key, type)
         return self._dense(type, blob_bytes(self._blobs[key]), start)

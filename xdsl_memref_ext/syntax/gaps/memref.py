@@ -1,0 +1,269 @@
+"""The memref ops that allocate, access and copy."""
+
+from typing import ClassVar, Self
+
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    I32,
+    I64,
+    AffineMapAttr,
+    BoolAttr,
+    IndexType,
+    IntegerAttr,
+    MemRefType,
+    StridedLayoutAttr,
+    UnrankedMemRefType,
+    i32,
+)
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import (
+    AnyAttr,
+    IRDLOperation,
+    ParsePropInAttrDict,
+    RangeOf,
+    RangeVarConstraint,
+    VarConstraint,
+    base,
+    irdl_op_definition,
+    operand_def,
+    opt_operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import Pure
+
+from xdsl_memref_ext.dialects.memref_types import counts_as_identity
+from xdsl_memref_ext.dialects.view_types import expect
+from xdsl_memref_ext.syntax.gaps.memref_access import (
+    expect_alignment,
+    expect_indices,
+    parse_access,
+    print_access,
+)
+from xdsl_memref_ext.syntax.gaps.redefinition import redefines
+
+_ANY_MEMREF = base(MemRefType) | base(UnrankedMemRefType)
+
+
+def _symbol_count(layout: Attribute) -> int:
+    if isinstance(layout, StridedLayoutAttr):
+        return [layout.get_offset(), *layout.get_strides()].count(None)
+    return layout.data.num_symbols if isinstance(layout, AffineMapAttr) else 0
+
+
+def _expect_symbols(op: memref.AllocOp | memref.AllocaOp) -> None:
+    needed, given = _symbol_count(op.memref.type.layout), len(op.symbol_operands)
+    message = "expected {} symbol operands for the layout of '{}', but got {}"
+    expect(needed == given, message, needed, op.memref.type, given)
+
+
+def _expect_same(source: SSAValue, target: SSAValue, *fields: str) -> None:
+    for field in fields:
+        same = getattr(source.type, field, None) == getattr(target.type, field, None)
+        message = "expected the same {} in '{}' and '{}'"
+        expect(same, message, field.replace("_", " "), source.type, target.type)
+
+
+class AllocOp(memref.AllocOp):
+    def verify_(self) -> None:
+        super().verify_()
+        _expect_symbols(self)
+
+
+class AllocaOp(memref.AllocaOp):
+    def verify_(self) -> None:
+        super().verify_()
+        _expect_symbols(self)
+
+
+class AssumeAlignmentOp(memref.AssumeAlignmentOp):
+    def verify_(self) -> None:
+        super().verify_()
+        expect_alignment(self.alignment)
+
+
+@irdl_op_definition
+class ReallocOp(IRDLOperation):
+    """`memref.realloc %m(%n) : memref<4xf32> to memref<?xf32>`: moves to a buffer of a new size."""
+
+    name = "memref.realloc"
+
+    source = operand_def(MemRefType)
+    dynamic_result_size = opt_operand_def(IndexType)
+    alignment = opt_prop_def(IntegerAttr[I64])
+    result = result_def(MemRefType)
+
+    irdl_options = (ParsePropInAttrDict(),)
+    assembly_format = (
+        "$source (`(` $dynamic_result_size^ `)`)? attr-dict `:` type($source) `to` type($result)"
+    )
+
+    def verify_(self) -> None:
+        for type in (self.source.type, self.result.type):
+            assert isinstance(type, MemRefType)
+            is_plain = type.get_num_dims() == 1 and counts_as_identity(type)
+            expect(is_plain, "expected rank 1 and the identity layout, but got '{}'", type)
+        _expect_same(self.source, self.result, "element_type", "memory_space")
+        is_dynamic = self.result.type.get_shape() == (DYNAMIC_INDEX,)
+        message = "expected {} size operand for '{}'"
+        has_size = self.dynamic_result_size is not None
+        expect(has_size == is_dynamic, message, "a" if is_dynamic else "no", self.result.type)
+        expect_alignment(self.alignment)
+
+
+@redefines(memref.LoadOp)
+class LoadOp(IRDLOperation):
+    T: ClassVar = VarConstraint("T", AnyAttr())
+
+    memref = operand_def(MemRefType.constr(T))
+    indices = var_operand_def(IndexType)
+    nontemporal = opt_prop_def(BoolAttr, default_value=BoolAttr.from_bool(False))
+    alignment = opt_prop_def(IntegerAttr[I64])
+    res = result_def(T)
+
+    irdl_options = (ParsePropInAttrDict(),)
+    assembly_format = "$memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify_(self) -> None:
+        expect_indices(self.memref, self.indices)
+        expect_alignment(self.alignment)
+
+
+@redefines(memref.StoreOp)
+class StoreOp(IRDLOperation):
+    T: ClassVar = VarConstraint("T", AnyAttr())
+
+    value = operand_def(T)
+    memref = operand_def(MemRefType.constr(T))
+    indices = var_operand_def(IndexType)
+    nontemporal = opt_prop_def(BoolAttr, default_value=BoolAttr.from_bool(False))
+    alignment = opt_prop_def(IntegerAttr[I64])
+
+    irdl_options = (ParsePropInAttrDict(),)
+    assembly_format = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify_(self) -> None:
+        expect_indices(self.memref, self.indices)
+        expect_alignment(self.alignment)
+
+
+@redefines(memref.CopyOp)
+class CopyOp(IRDLOperation):
+    source = operand_def(_ANY_MEMREF)
+    destination = operand_def(_ANY_MEMREF)
+
+    assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
+
+    def verify_(self) -> None:
+        _expect_same(self.source, self.destination, "element_type")
+        source, target = self.source.type, self.destination.type
+        if isinstance(source, MemRefType) and isinstance(target, MemRefType):
+            pairs = zip(source.get_shape(), target.get_shape())
+            sizes_agree = all(a == b or DYNAMIC_INDEX in (a, b) for a, b in pairs)
+            ranks_agree = source.get_num_dims() == target.get_num_dims()
+            message = "expected the same shape in '{}' and '{}'"
+            expect(ranks_agree and sizes_agree, message, source, target)
+
+
+@redefines(memref.MemorySpaceCastOp)
+class MemorySpaceCastOp(IRDLOperation):
+    source = operand_def(_ANY_MEMREF)
+    dest = result_def(_ANY_MEMREF)
+
+    assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
+
+    def verify_(self) -> None:
+        _expect_same(self.source, self.dest, "element_type", "shape", "layout")
+
+
+@redefines(memref.ExtractAlignedPointerAsIndexOp)
+class ExtractAlignedPointerAsIndexOp(IRDLOperation):
+    source = operand_def(_ANY_MEMREF)
+    aligned_pointer = result_def(IndexType)
+
+    assembly_format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict"
+
+
+@irdl_op_definition
+class DistinctObjectsOp(IRDLOperation):
+    """`memref.distinct_objects %a, %b : A, B`: the same views, promised not to overlap."""
+
+    name = "memref.distinct_objects"
+
+    TYPES: ClassVar = RangeVarConstraint("TYPES", RangeOf(base(MemRefType)))
+
+    sources = var_operand_def(TYPES)
+    views = var_result_def(TYPES)
+
+    traits = traits_def(Pure())
+    assembly_format = "$sources attr-dict `:` type($sources)"
+
+    def verify_(self) -> None:
+        expect(self.sources, "expected at least one operand")
+
+
+def _parse_choice(parser: Parser, no: str, yes: str) -> BoolAttr:
+    return BoolAttr.from_bool(parser.parse_keyword_in((no, yes)) == yes)
+
+
+@irdl_op_definition
+class PrefetchOp(IRDLOperation):
+    """`memref.prefetch %m[%i], read, locality<3>, data : A`: a hint that changes no result."""
+
+    name = "memref.prefetch"
+
+    memref = operand_def(MemRefType)
+    indices = var_operand_def(IndexType)
+    is_write = prop_def(BoolAttr, prop_name="isWrite")
+    locality = prop_def(IntegerAttr[I32], prop_name="localityHint")
+    is_data_cache = prop_def(BoolAttr, prop_name="isDataCache")
+
+    def verify_(self) -> None:
+        expect_indices(self.memref, self.indices)
+        expect(0 <= self.locality.value.data <= 3, "expected a locality from 0 to 3")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        source, indices = parse_access(parser)
+        parser.parse_punctuation(",")
+        properties: dict[str, Attribute] = {"isWrite": _parse_choice(parser, "read", "write")}
+        parser.parse_punctuation(",")
+        parser.parse_keyword("locality")
+        with parser.in_angle_brackets():
+            properties["localityHint"] = IntegerAttr(parser.parse_integer(), i32)
+        parser.parse_punctuation(",")
+        properties["isDataCache"] = _parse_choice(parser, "instr", "data")
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        operands = [parser.resolve_operand(source, parser.parse_type()), *indices]
+        return cls.create(operands=operands, properties=properties, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        print_access(printer, self.memref, self.indices)
+        access = "write" if self.is_write.value.data else "read"
+        cache = "data" if self.is_data_cache.value.data else "instr"
+        printer.print_string(f", {access}, locality<{self.locality.value.data}>, {cache}")
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(f" : {self.memref.type}")
+
+
+OP_CLASSES: tuple[type[Operation], ...] = (
+    AllocOp,
+    AllocaOp,
+    AssumeAlignmentOp,
+    ReallocOp,
+    LoadOp,
+    StoreOp,
+    CopyOp,
+    MemorySpaceCastOp,
+    ExtractAlignedPointerAsIndexOp,
+    DistinctObjectsOp,
+    PrefetchOp,
+)
