@@ -85,6 +85,15 @@ def _run(check: Callable[[Operation], None], op: Operation) -> None:
         raise error_at(op, str(error) or "is malformed") from None
 
 
+def is_valid(op: Operation) -> bool:
+    """Whether `op` itself verifies, whatever is inside and round it."""
+    try:
+        _run(_verify_op, op)
+    except CompileError:
+        return False
+    return True
+
+
 def verify_module(module: Operation) -> None:
     """Raise `CompileError` unless `module` is valid.
 

@@ -22,7 +22,11 @@ from xdsl.dialects.builtin import (
     UnrankedMemRefType,
     i64,
 )
-from xdsl.dialects.utils import DynamicIndexList, split_dynamic_index_list
+from xdsl.dialects.utils import (
+    DynamicIndexList,
+    parse_dynamic_index_list_without_types,
+    split_dynamic_index_list,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import (
@@ -42,7 +46,13 @@ from xdsl.printer import Printer
 from xdsl.traits import HasCanonicalizationPatternsTrait, MemoryReadEffect, NoMemoryEffect
 
 from xdsl_memref_ext.dialects import view_types as infer
-from xdsl_memref_ext.dialects.view_syntax import BareMap, MapList
+from xdsl_memref_ext.dialects.view_semantics import reassociation
+from xdsl_memref_ext.dialects.view_syntax import (
+    BareMap,
+    MapList,
+    parse_conversion,
+    print_conversion,
+)
 from xdsl_memref_ext.dialects.view_types import Index
 from xdsl_memref_ext.dialects.view_verifiers import verify_view_op
 from xdsl_memref_ext.layout.view import Groups
@@ -56,7 +66,9 @@ class ViewCanonicalization(HasCanonicalizationPatternsTrait):
     @classmethod
     def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
         # The one import against the package's order: the patterns build these ops.
-        return ()
+        from xdsl_memref_ext.transforms.canonicalize import PATTERNS
+
+        return PATTERNS
 
 
 def _type_of(source: Source) -> Any:
@@ -122,6 +134,14 @@ class CollapseShapeOp(_Refined, memref.CollapseShapeOp):
         result = infer.collapse_type(_type_of(source), groups)
         _initialize(self, [source], result, _groups_property(groups))
 
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        source = parser.parse_unresolved_operand()
+        return parse_conversion(cls, parser, source, "into", reassociation=parser.parse_attribute())
+
+    def print(self, printer: Printer) -> None:
+        print_conversion(self, printer, "into", f" {reassociation(self)}")
+
 
 class ExpandShapeOp(_Refined, memref.ExpandShapeOp):
     """`memref.expand_shape %m [[0, 1]] output_shape [%n, 4]`: each axis becomes a group."""
@@ -129,6 +149,20 @@ class ExpandShapeOp(_Refined, memref.ExpandShapeOp):
     def __init__(self, source: Source, groups: Groups, sizes: Sequence[Index]) -> None:
         result = infer.expand_type(_type_of(source), groups, sizes)
         _initialize(self, [source], result, _groups_property(groups), output_shape=sizes)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        source, groups = parser.parse_unresolved_operand(), parser.parse_attribute()
+        parser.parse_keyword("output_shape")
+        sizes, static = parse_dynamic_index_list_without_types(parser, DYNAMIC_INDEX)
+        shape = DenseArrayBase.from_list(i64, static)
+        return parse_conversion(
+            cls, parser, source, "into", sizes, reassociation=groups, static_output_shape=shape
+        )
+
+    def print(self, printer: Printer) -> None:
+        middle = f" {reassociation(self)} output_shape "
+        print_conversion(self, printer, "into", middle, self.static_output_shape.get_values())
 
 
 class CastOp(_Refined, memref.CastOp):
@@ -142,23 +176,10 @@ class CastOp(_Refined, memref.CastOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        source = parser.parse_unresolved_operand()
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        operand = parser.resolve_operand(source, parser.parse_type())
-        parser.parse_keyword("to")
-        return cls.create(
-            operands=[operand], result_types=[parser.parse_type()], attributes=attributes
-        )
+        return parse_conversion(cls, parser, parser.parse_unresolved_operand(), "to")
 
     def print(self, printer: Printer) -> None:
-        printer.print_string(" ")
-        printer.print_ssa_value(self.source)
-        printer.print_op_attributes(self.attributes)
-        printer.print_string(" : ")
-        printer.print_attribute(self.source.type)
-        printer.print_string(" to ")
-        printer.print_attribute(self.dest.type)
+        print_conversion(self, printer, "to")
 
 
 class ViewOp(_Refined, memref.ViewOp):
@@ -178,6 +199,16 @@ class DimOp(_Refined, memref.DimOp):
 
 class ExtractStridedMetadataOp(_Refined, memref.ExtractStridedMetaDataOp):
     """`memref.extract_strided_metadata %m`: the buffer, offset, sizes and strides."""
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        source = parser.parse_unresolved_operand()
+        parser.parse_punctuation(":")
+        operand = parser.resolve_operand(source, parser.parse_type())
+        parser.parse_punctuation("->")
+        types = parser.parse_comma_separated_list(Parser.Delimiter.NONE, parser.parse_type)
+        attributes = parser.parse_optional_attr_dict()
+        return cls.create(operands=[operand], result_types=types, attributes=attributes)
 
 
 class _NewOp(IRDLOperation):

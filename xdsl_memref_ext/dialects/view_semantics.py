@@ -51,6 +51,11 @@ def _property(op: Operation, name: str) -> Any:
     return op.get_attr_or_prop(name)
 
 
+def itself(value: SSAValue) -> SSAValue:
+    """In place of `Numbers`, this leaves operands as they are."""
+    return value
+
+
 def mixed(
     static: Sequence[int], dynamic: Iterator[SSAValue], number: Callable[[SSAValue], T]
 ) -> list[int | T]:

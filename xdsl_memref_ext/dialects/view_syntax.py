@@ -1,9 +1,11 @@
-"""Assembly directives for the affine maps of view ops."""
+"""The custom syntax of view ops, where xDSL's assembly formats fall short."""
 
-from typing import cast
+from collections.abc import Sequence
+from typing import TypeVar, cast
 
-from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, ArrayAttr, IndexType
+from xdsl.dialects.utils import print_dynamic_index_list
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation
 from xdsl.irdl.declarative_assembly_format import (
     AttributeVariable,
@@ -12,8 +14,50 @@ from xdsl.irdl.declarative_assembly_format import (
     PrintingState,
     irdl_custom_directive,
 )
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
+
+OpT = TypeVar("OpT", bound=Operation)
+
+
+def parse_conversion(
+    op_type: type[OpT],
+    parser: Parser,
+    source: UnresolvedOperand,
+    keyword: str,
+    indices: Sequence[UnresolvedOperand] = (),
+    **properties: Attribute,
+) -> OpT:
+    """The end of an op, `attr-dict : type keyword type`. Only the verifier judges `properties`."""
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    operands = [parser.resolve_operand(source, parser.parse_type())]
+    operands += [parser.resolve_operand(index, IndexType()) for index in indices]
+    parser.parse_keyword(keyword)
+    results = [parser.parse_type()]
+    return op_type.create(
+        operands=operands, result_types=results, properties=properties, attributes=attributes
+    )
+
+
+def print_conversion(
+    op: Operation,
+    printer: Printer,
+    keyword: str,
+    middle: str = "",
+    indices: Sequence[int] | None = None,
+) -> None:
+    """`%source middle [indices] attr-dict : type keyword type`."""
+    printer.print_string(" ")
+    printer.print_ssa_value(op.operands[0])
+    printer.print_string(middle)
+    if indices is not None:
+        print_dynamic_index_list(printer, DYNAMIC_INDEX, op.operands[1:], indices)
+    printer.print_op_attributes(op.attributes)
+    printer.print_string(" : ")
+    printer.print_attribute(op.operands[0].type)
+    printer.print_string(f" {keyword} ")
+    printer.print_attribute(op.results[0].type)
 
 
 @irdl_custom_directive

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     MemRefType,
     Signedness,
     StridedLayoutAttr,
+    UnrankedMemRefType,
 )
 from xdsl.dialects.utils import verify_dynamic_index_list
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -35,6 +36,7 @@ from xdsl_memref_ext.dialects.view_semantics import (
     derive,
     derive_reshape,
     dropped_axes,
+    itself,
     output_shape,
     permutation,
     reassociation,
@@ -70,17 +72,18 @@ def _expect_result(op: Operation, matches: object, expected: Attribute) -> None:
     expect(matches, message, expected, op.results[0].type)
 
 
-def _check_same_elements(op: Operation) -> None:
-    source, result = source_type(op), result_type(op)
-    message = "expected result with element type {}, as the source has, but got '{}'"
-    expect(source.element_type == result.element_type, message, source.element_type, result)
-    _check_same_space(op)
-
-
-def _check_same_space(op: Operation) -> None:
-    source, result = source_type(op), result_type(op)
-    message = "cannot change the memory space, from '{}' to '{}'"
-    expect(source.memory_space == result.memory_space, message, source, result)
+def _check_kept(op: Operation, element_type: Attribute) -> None:
+    """The result must have `element_type`, and the memory space of the source."""
+    space, result = source_type(op).memory_space, cast(AnyMemRefType, op.results[0].type)
+    if (result.element_type, result.memory_space) != (element_type, space):
+        expected = (
+            MemRefType(element_type, result.shape, result.layout, space)
+            if isinstance(result, MemRefType)
+            else UnrankedMemRefType.from_type(element_type, space)
+        )
+        what = "memory space" if result.element_type == element_type else "element type"
+        message = f"cannot change the {what}: expected result type '{expected}', but got '{result}'"
+        raise VerifyException(message)
 
 
 def _check_identity(memref: AnyMemRefType, role: str) -> None:
@@ -99,10 +102,6 @@ def _unknown(_: SSAValue) -> Num:
     return Symbol().expr
 
 
-def _itself(value: SSAValue) -> SSAValue:
-    return value
-
-
 def _fields(memref: MemRefType) -> list[int | None]:
     return static_part(strided_view(memref, "result").fields)
 
@@ -115,7 +114,7 @@ def _check_operand_counts(op: Any, *names: str) -> None:
 
 def _slice(op: Operation) -> list[list[infer.Index]]:
     _check_operand_counts(op, "offsets", "sizes", "strides")
-    return slice_operands(op, _itself)
+    return slice_operands(op, itself)
 
 
 def _subview(op: Operation) -> None:
@@ -156,19 +155,21 @@ def _conflict(a: View, b: View) -> bool:
     )
 
 
+def can_cast(source: MemRefType, result: MemRefType) -> bool:
+    if source.layout == result.layout:
+        a, b = type_view(source).sizes, type_view(result).sizes
+        return len(a) == len(b) and not any(map(differ, a, b))
+    return not _conflict(strided_view(source), strided_view(result, "result"))
+
+
 def _cast(op: Operation) -> None:
     source, result = op.operands[0].type, op.results[0].type
     if not isinstance(source, MemRefType) or not isinstance(result, MemRefType):
         ranked = isinstance(source, MemRefType) or isinstance(result, MemRefType)
         expect(ranked, "cannot cast an unranked memref to an unranked memref")
         return
-    if source.layout == result.layout:
-        a, b = type_view(source).sizes, type_view(result).sizes
-        conflict = len(a) != len(b) or any(map(differ, a, b))
-    else:
-        conflict = _conflict(strided_view(source), strided_view(result, "result"))
     message = "cannot cast '{}' to '{}': the rank or a static size, stride or offset differs"
-    expect(not conflict, message, source, result)
+    expect(can_cast(source, result), message, source, result)
 
 
 def _expect_exactly(op: Operation, expected: MemRefType) -> None:
@@ -190,10 +191,11 @@ def _collapse_shape(op: Operation) -> None:
 def _expand_shape(op: Operation) -> None:
     _check_operand_counts(op, "output_shape")
     source, groups, shape = source_type(op), reassociation(op), result_type(op).get_shape()
-    rank, sizes = source.get_num_dims(), output_shape(op, _itself)
+    rank, sizes = source.get_num_dims(), output_shape(op, itself)
     expect(rank <= len(shape), "cannot expand rank {} to the lower rank {}", rank, len(shape))
-    stated = len(sizes) == len(shape) and all(s in (DYNAMIC_INDEX, n) for s, n in zip(shape, sizes))
-    if not stated:
+    message = "expected {} output_shape values, one for each result axis, but got {}"
+    expect(len(sizes) == len(shape), message, len(shape), len(sizes))
+    if any(claimed not in (DYNAMIC_INDEX, size) for claimed, size in zip(shape, sizes)):
         _expect_result(op, False, infer.expand_type(source, groups, sizes))
     _expect_exactly(op, infer.expand_type(source, groups, shape))
 
@@ -263,7 +265,7 @@ def _view(op: Operation) -> None:
     expect(source.get_num_dims() == 1, "expected a source of rank 1, but got '{}'", source)
     _check_identity(source, "source")
     _check_identity(result, "result")
-    _check_same_space(op)
+    _check_kept(op, result.element_type)
     wanted, given = result.get_shape().count(DYNAMIC_INDEX), len(op.operands) - 2
     expect(wanted == given, "expected {} size operands for '{}', but got {}", wanted, result, given)
 
@@ -279,7 +281,7 @@ def _extract_strided_metadata(op: Operation) -> None:
     count = 1 + len(strided_view(source).fields)
     expect(len(op.results) == count, "expected {} results, but got {}", count, len(op.results))
     _expect_exactly(op, infer.dense_type(source, ()))
-    _check_same_elements(op)
+    _check_kept(op, source.element_type)
 
 
 _RETYPING: dict[str, Callable[[Operation], None]] = {
@@ -317,6 +319,6 @@ def verify_view_op(op: Operation) -> None:
         cast(IRDLOperation, op).get_irdl_definition().verify(op)
         VERIFIERS[op.name](op)
         if op.name in _RETYPING:
-            _check_same_elements(op)
+            _check_kept(op, source_type(op).element_type)
     except VerifyException as error:
         raise error_at(op, str(error)) from None

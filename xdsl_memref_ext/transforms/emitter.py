@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from functools import cache, lru_cache, reduce
 from typing import Any, TypeVar, cast
 
-from xdsl.dialects import arith, memref, scf
+from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, MemRefType, i1, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from xdsl_memref_ext.dialects.view_ops import DimOp, ExtractStridedMetadataOp
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
     INT64_MAX,
@@ -209,13 +210,13 @@ class Emitter:
         if 1 <= field.position <= cast(MemRefType, source.type).get_num_dims():
             axis = field.position - 1
             return self.once(
-                field, lambda: self.value(memref.DimOp, (source, self.index(axis)), INDEX)
+                field, lambda: self.value(DimOp, (source, self.index(axis)), INDEX)
             )
         return self.metadata(source).results[1 + field.position]
 
     def metadata(self, source: SSAValue) -> Operation:
         return self.once(
-            ("metadata", source), lambda: self.insert(memref.ExtractStridedMetaDataOp(source))
+            ("metadata", source), lambda: self.insert(ExtractStridedMetadataOp(source))
         )
 
     def _together(self, numbers: Sequence[Num], exact: bool) -> list[SSAValue]:

@@ -12,7 +12,7 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Derived, as_typed, derive, mixed
+from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Derived, as_typed, derive, mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
     INT64_MAX,
@@ -126,13 +126,18 @@ class Symbolic:
             return None
         return as_typed(derive(op, self.view(op.operands[0]), self.wrapping), result)
 
+    def allocated_sizes(self, op: Operation) -> tuple[Num, ...]:
+        """The sizes that an `alloc`, `alloca` or `realloc` asks for."""
+        operands = op.operands[1:] if op.name == "memref.realloc" else op.operands
+        return tuple(mixed(result_type(op).get_shape(), iter(operands), self.wrapping))
+
     def base(self, memref: SSAValue) -> SSAValue:
         """The earliest memref that is known to have the same base pointer. It may be unranked."""
         chain: list[SSAValue] = []
         while memref not in self._bases:
             chain.append(memref)
             source = view_source(memref)
-            if source is None or _moves_base(cast(Operation, memref.owner)):
+            if source is None or moves_base(cast(Operation, memref.owner)):
                 self._bases[memref] = memref
             else:
                 memref = source
@@ -177,9 +182,7 @@ class Symbolic:
         if isinstance(op, Block):
             return own
         if op.name in _ALLOCATIONS:
-            operands = op.operands[1:] if op.name == "memref.realloc" else op.operands
-            sizes = mixed(memref_type.get_shape(), iter(operands), self.wrapping)
-            view = type_view(memref_type, View(own.offset, tuple(sizes), own.strides))
+            view = type_view(memref_type, View(own.offset, self.allocated_sizes(op), own.strides))
         elif op.name in VIEW_OPS and (derived := self.derived(op)):
             view = derived.view
         else:
@@ -244,7 +247,7 @@ class Symbolic:
         return self.symbol(value, 0, MAX_EXTENT).expr
 
 
-def _moves_base(op: Operation) -> bool:
+def moves_base(op: Operation) -> bool:
     """A result with the identity layout has no offset, so its base pointer moves to its start."""
     unranked_source = not isinstance(op.operands[0].type, MemRefType)
     return op.name == "memref.view" or (op.name == "memref.reshape" and unranked_source)
