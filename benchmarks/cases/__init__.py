@@ -1,0 +1,32 @@
+"""The benchmark kernels, with their arguments and their NumPy forms."""
+
+from benchmarks.cases import copies, elementwise, reductions
+from benchmarks.cases.case import Case
+
+CASES = [*copies.CASES, *elementwise.CASES, *reductions.CASES]
+
+# The kernels that the loop planner was designed from; the others show how well it carries over.
+CORE_KERNELS = frozenset(
+    {
+        "channel_bias",
+        "hwc_to_chw",
+        "pixel_shuffle",
+        "sliding_fir",
+        "split_heads",
+        "strided_axpy",
+        "sum_pool",
+        "transpose",
+        "unranked_relu",
+    }
+)
+
+
+def select(words: list[str]) -> list[Case]:
+    """The cases whose name holds one of `words`, or all of them. "core" names the core kernels."""
+    return [
+        case
+        for case in CASES
+        if not words
+        or any(word in case.name for word in words)
+        or ("core" in words and case.kernel in CORE_KERNELS)
+    ]

@@ -1,0 +1,1 @@
+"""The other compilers that the benchmarks run."""

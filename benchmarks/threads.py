@@ -1,0 +1,64 @@
+"""Default threads beside our one thread and Numba's prange. Above 1, default threads are faster."""
+
+import argparse
+from functools import partial
+from math import ceil, sqrt
+
+import xdsl_memref_ext as ext
+from benchmarks import report
+from benchmarks.cases import select
+from benchmarks.cases.case import Array, Case, bytes_moved, result_of, same_bits
+from benchmarks.measure import best_times
+from benchmarks.ours import checked_call
+from benchmarks.peers import numba
+
+_PROBE_SIDE = 600
+
+
+def _arguments_of(case: Case, megabytes: float) -> list[Array]:
+    """Arguments of which the largest has `megabytes`, or a little more."""
+    scale = sqrt(1.02 * megabytes * 2**20 / bytes_moved(case.arguments(_PROBE_SIDE)))
+    return case.arguments(ceil(_PROBE_SIDE * scale))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", nargs="*", help='parts of kernel names, or "core" for the nine')
+    parser.add_argument("--small", nargs="*", type=float, default=[0.01, 0.25, 2], metavar="MB")
+    parser.add_argument("--large", nargs="*", type=float, default=[32, 128], metavar="MB")
+    parser.add_argument("--no-numba", action="store_true")
+    parser.add_argument("--budget", type=float, default=0.3, help="seconds of timing per case")
+    options = parser.parse_args()
+
+    report.print_machine()
+    report.header("Kernel", "MB", "Default threads, µs", "One thread", "Numba prange")
+    small: dict[str, float] = {}
+    large: dict[str, float] = {}
+    against_numba: dict[str, float] = {}
+    for case in select(options.kernels):
+        kernels = {threads: ext.jit(case.path, threads=threads).kernel for threads in (None, 1)}
+        peer = None if options.no_numba else numba.compile_kernel(case.kernel, parallel=True)
+        for megabytes in [*options.small, *options.large]:
+            name, is_large = f"{case.name} {megabytes:g} MB", megabytes in options.large
+            arguments = _arguments_of(case, megabytes)
+            expected = case.expected(arguments)
+            calls = {n: checked_call(name, k, arguments, expected) for n, k in kernels.items()}
+            peer_is_right = is_large and peer and same_bits(result_of(peer, arguments), expected)
+            times = best_times(calls, options.budget if is_large else options.budget / 5)
+            gain = (large if is_large else small)[name] = times[1] / times[None]
+            numba_cell = "wrong" if is_large and peer else ""
+            if peer and peer_is_right:
+                # Numba's idle threads spin for a while, so its rounds do not alternate with ours.
+                time = best_times({0: partial(peer, *arguments)}, options.budget / 2)[0]
+                against_numba[name] = time / times[None]
+                numba_cell = f"{against_numba[name]:.2f}"
+            ours = report.microseconds(times[None])
+            report.row(case.name, f"{megabytes:g}", ours, f"{gain:.2f}", numba_cell)
+    print()
+    report.summarize("Large inputs, speed against one thread", large)
+    report.summarize("Large inputs, speed against Numba prange", against_numba)
+    report.summarize("Small inputs, speed against one thread", small)
+
+
+if __name__ == "__main__":
+    main()
