@@ -43,12 +43,13 @@ def main() -> None:
             arguments = _arguments_of(case, megabytes)
             expected = case.expected(arguments)
             calls = {n: checked_call(name, k, arguments, expected) for n, k in kernels.items()}
-            peer_is_right = is_large and peer and same_bits(result_of(peer, arguments), expected)
+            before = arguments[-1].copy(order="K")
             times = best_times(calls, options.budget if is_large else options.budget / 5)
             gain = (large if is_large else small)[name] = times[1] / times[None]
             numba_cell = "wrong" if is_large and peer else ""
-            if peer and peer_is_right:
-                # Numba's idle threads spin for a while, so its rounds do not alternate with ours.
+            arguments[-1][...] = before
+            # Numba's idle threads spin for a while, so its rounds do not alternate with ours.
+            if is_large and peer and same_bits(result_of(peer, arguments), expected):
                 time = best_times({0: partial(peer, *arguments)}, options.budget / 2)[0]
                 against_numba[name] = time / times[None]
                 numba_cell = f"{against_numba[name]:.2f}"

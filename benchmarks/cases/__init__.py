@@ -5,7 +5,7 @@ from benchmarks.cases.case import Case
 
 CASES = [*copies.CASES, *elementwise.CASES, *reductions.CASES]
 
-# The kernels that the loop planner was designed from; the others show how well it carries over.
+# A short sample of the uses of views, which gets a geometric mean of its own.
 CORE_KERNELS = frozenset(
     {
         "channel_bias",
