@@ -37,6 +37,13 @@ class CompileError(_LocatedError, VerifyException):
     """The program cannot be read, verified or compiled. The text starts with file:line:col."""
 
 
+class FatalCompileError(CompileError, SystemExit):
+    """For code that only `xdsl-opt` runs. If nothing catches it, Python prints no traceback."""
+
+    def __init__(self, message: str) -> None:
+        SystemExit.__init__(self, message)
+
+
 class RuntimeCheckError(_LocatedError, RuntimeError):
     """A run-time check stopped the call. The text starts with file:line:col."""
 

@@ -111,6 +111,12 @@ class SemiAffineParser(AffineParser):
     def parse_expression(self, parse_name: ParseName) -> AffineExpr:
         return self._parse_affine_expr(parse_name)
 
+    def _parse_affine_space(self) -> tuple[list[str], list[str]]:
+        start, (dims, symbols) = self.pos, super()._parse_affine_space()
+        if len({*dims, *symbols}) != len(dims) + len(symbols):
+            self.raise_error("the dimensions and symbols must have different names", start)
+        return dims, symbols
+
     def _reserve(self, depth: int) -> None:
         if depth > MAX_AFFINE_OPERATORS:
             self.raise_error(f"the expression has more than {MAX_AFFINE_OPERATORS} operators")

@@ -4,12 +4,15 @@ import re
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AnyFloat,
     ComplexType,
+    ContainerType,
+    FunctionType,
     IndexType,
     IntegerAttr,
     IntegerType,
@@ -43,13 +46,16 @@ _SIMPLE_MEMREF = re.compile(r"memref<(?:->|[^<>/\"]|<(?:->|[^<>/\"])*+>)*+>")
 
 # Brackets of names, an arrow and a bracket, but not a function type such as `(i32) -> (i32)`.
 _BARE_MAP = re.compile(
-    r"\((?:\s*\)\s*(?:\[|->\s*\(\s*[-\d])|(?!\s*(?:[su]?i\d+|b?f\d\w*|index|none)\b)\s*\w+\s*[,)])"
+    r"\((?:\s*\)\s*(?:\[|->\s*\(\s*[-\d])|(?!\s*(?:[su]?i\d+|[bt]?f\d\w*|index|none)\b)\s*\w+\s*[,)])"
 )
+# Reads every attribute of a dialect as plain text.
+_OPAQUE_CONTEXT = Context(allow_unregistered=True)
+
 _LOCATION_ALIAS = re.compile(r"(#[\w$.-]+)\s*=\s*(?=loc\b)")
 
 
 class AttributeParser(Parser):
-    def __init__(self, ctx: Context, text: str, name: str):
+    def __init__(self, ctx: Context, text: str, name: str) -> None:
         super().__init__(ctx, "", name)
         self._parser_state = ParserState(Lexer(Input(text, name)))
         self._text = text
@@ -103,6 +109,34 @@ class AttributeParser(Parser):
         if spelling and parsed:
             self._memref_types[spelling[0]] = parsed
         return parsed
+
+    def _parse_dialect_type_or_attribute_body(
+        self, attr_name: str, is_type: bool, is_opaque: bool, starting_opaque_pos: int | None
+    ) -> Any:
+        """Other projects annotate programs with their own attributes, which are kept as text."""
+        ctx = self.ctx
+        # xDSL reads only the newest spelling of a data layout.
+        if not is_type and (attr_name.startswith("dlti.") or not ctx.get_optional_attr(attr_name)):
+            self.ctx = _OPAQUE_CONTEXT
+        parse = super()._parse_dialect_type_or_attribute_body
+        attribute = parse(attr_name, is_type, is_opaque, starting_opaque_pos)
+        self.ctx = ctx
+        return attribute
+
+    def parse_optional_builtin_int_or_float_attr(self) -> Any:
+        start, number = self.pos, super().parse_optional_builtin_int_or_float_attr()
+        if not isinstance(number, IntegerAttr) or not isinstance(number.type, IndexType):
+            return number
+        if not -(2**63) <= number.value.data < 2**63:
+            self.raise_error("the number does not fit in an index", start)
+        return number
+
+    def _parse_vector_attrs(self) -> VectorType:
+        start, vector = self.pos, super()._parse_vector_attrs()
+        is_scalar = not isinstance(vector.element_type, ContainerType | FunctionType)
+        if 0 in vector.get_shape() or not is_scalar:
+            self.raise_error("a vector must have positive sizes and scalar elements", start)
+        return vector
 
     def parse_shape_dimension(self, allow_dynamic: bool = True) -> int:
         start = self.pos

@@ -1,7 +1,8 @@
 """Dense constants and resources as MLIR reads them."""
 
 import re
-from functools import cached_property
+import struct
+from functools import cached_property, partial
 from math import prod
 from typing import Any
 
@@ -11,17 +12,21 @@ from xdsl.dialects.builtin import (
     ComplexType,
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
+    IntegerAttr,
     IntegerType,
-    TensorType,
 )
 from xdsl.ir import Attribute
-from xdsl.parser import AttrParser
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from xdsl_memref_ext.syntax.attribute_parser import AttributeParser
 from xdsl_memref_ext.syntax.constants import blob_bytes
 
-Literal = AttrParser._TensorLiteralElement
+Number = tuple[float, Span]
+
+# Stands in a shape for the two parts of a complex number.
+_PAIR = -1
 
 # A larger splat keeps one element. Smaller ones hold them all, as xDSL's ops expect.
 _LARGEST_EXPANDED_SPLAT = 4096
@@ -34,40 +39,55 @@ def _is_bool(element: Attribute) -> bool:
 
 
 class DenseParser(AttributeParser):
-    def _parse_tensor_literal(self) -> tuple[list[Literal], list[int]]:
-        if not self.at("["):
-            return super()._parse_tensor_literal()
-        with self._nested():
-            return super()._parse_tensor_literal()
-
     def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
-        start = self.pos
+        start, numbers = self.pos, list[Number]()
         with self.in_angle_brackets():
             digits = self.parse_optional_str_literal()
-            literals, shape = ([], []) if self.at(">") else self._parse_tensor_literal()
+            shape = None if self.at(">") else self._parse_elements(numbers)
         if type is None:
             self.parse_punctuation(":")
             type = self._parse_dense_literal_type()
-        element = type.get_element_type()
-        if digits is not None:
+        if digits is not None and shape is None:
             return self._dense(type, self._hex_bytes(digits, type, start), start)
-        if shape and shape != list(type.get_shape()):
-            self.raise_error(f"the elements have shape {shape}, but the type is {type}", start)
-        values = [self._element_value(literal, element) for literal in literals]
-        flat = DenseIntOrFPElementsAttr.from_list(TensorType(element, [len(values)]), values)
-        return self._dense(type, flat.data.data, start)
+        scalar, parts = type.get_element_type(), []
+        if isinstance(scalar, ComplexType):
+            scalar, parts = scalar.element_type, [_PAIR]
+        if shape not in (None, parts, [*type.get_shape(), *parts]):
+            self.raise_error(f"the elements do not have the shape of {type}", start)
+        data = b"".join(self._number_bytes(number, scalar) for number in numbers)
+        return self._dense(type, data, start)
 
-    def _element_value(self, literal: Literal, element: Any) -> Any:
-        """xDSL takes the bits of a float, such as 0xFF800000, for its value."""
-        if isinstance(element, ComplexType) != isinstance(literal.value, tuple):
-            self.raise_error(f"expected an element of type {element}", literal.span)
-        if isinstance(literal.value, tuple):
-            spellings = literal.span.text.strip("()").split(",")
-            parts = zip(literal.value, spellings)
-            return tuple(_number(n, spelling, element.element_type) for n, spelling in parts)
-        if isinstance(element, AnyFloat):
-            return _number(literal.value, literal.span.text, element)
-        return literal.to_type(self, element)
+    def _parse_elements(self, numbers: list[Number]) -> list[int]:
+        """Add the numbers of an element or of nested lists to `numbers`, and give their shape."""
+        if self.at("["):
+            start, parse_item = self.pos, partial(self._parse_elements, numbers)
+            with self._nested():
+                shapes = self.parse_comma_separated_list(self.Delimiter.SQUARE, parse_item)
+            if any(shape != shapes[0] for shape in shapes):
+                self.raise_error("the items of this list differ in shape", start)
+            return [len(shapes), *shapes[0]] if shapes else [0]
+        if not self.at("("):
+            numbers.append(self._parse_bool_int_or_float())
+            return []
+        with self.in_parens():
+            numbers.append(self._parse_bool_int_or_float())
+            self.parse_punctuation(",")
+            numbers.append(self._parse_bool_int_or_float())
+        return [_PAIR]
+
+    def _number_bytes(self, number: Number, scalar: Any) -> bytes:
+        value, span = number
+        is_float = isinstance(scalar, AnyFloat)
+        if isinstance(value, bool) > _is_bool(scalar) or isinstance(value, float) > is_float:
+            self.raise_error(f"expected a value of type {scalar}", span)
+        try:
+            if not is_float:
+                return scalar.pack([IntegerAttr(int(value), scalar).value.data])
+            if "0x" in span.text:  # the bits, which xDSL takes for the value
+                return int(value).to_bytes(scalar.compile_time_size, "little")
+            return scalar.pack([scalar.round(value)])
+        except (OverflowError, VerifyException, struct.error):
+            self.raise_error(f"the value does not fit in {scalar}", span)
 
     def _hex_bytes(self, digits: str, type: Any, start: int) -> bytes:
         if not re.fullmatch(r"0x[0-9a-fA-F]*", digits) or len(digits) % 2:
@@ -78,6 +98,8 @@ class DenseParser(AttributeParser):
         count = prod(type.get_shape())
         if data in (b"\x00", b"\xff"):
             count = 1
+        elif len(data) == count > 1:  # xDSL prints a byte for each
+            return data
         elif len(data) != -(-count // 8):
             self.raise_error(f"expected one bit for each element of {type}", start)
         bits = (data[index // 8] >> index % 8 & 1 for index in range(count))
@@ -111,16 +133,12 @@ class DenseParser(AttributeParser):
             type = self._parse_dense_literal_type()
         if key not in self._blobs:
             return DenseResourceAttr.from_params(key, type)
-        return self._dense(type, blob_bytes(self._blobs[key]), start)
+        data = blob_bytes(self._blobs[key])
+        if _is_bool(type.get_element_type()):
+            data = data.replace(b"\x01", b"\xff")
+        return self._dense(type, data, start)
 
     def _parse_file_metadata_dictionary(self) -> None:
         while not self.parse_optional_punctuation("#-}"):
             if self._consume_token().kind == MLIRTokenKind.EOF:
                 self.raise_error("expected '#-}'")
-
-
-def _number(value: float, spelling: str, element: Attribute) -> float:
-    if isinstance(element, AnyFloat) and spelling.strip().startswith("0x"):
-        bits = int(value).to_bytes(element.compile_time_size, "little")
-        return element.unpack(bits, 1)[0]
-    return value

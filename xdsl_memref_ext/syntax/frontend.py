@@ -14,7 +14,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
 from xdsl_memref_ext.dialects.verify import verify_module
-from xdsl_memref_ext.errors import CompileError
+from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.syntax.context import context_over, make_context
 from xdsl_memref_ext.syntax.parser import ModuleParser
 from xdsl_memref_ext.syntax.source import Source, check_size
@@ -30,7 +30,7 @@ def _read_module(ctx: Context, source: Source) -> ModuleOp:
     except ParseError as error:
         raise source.error(error.span.start, error.msg) from None
     except Exception as error:
-        # xDSL's ops and attributes refuse bad text with exceptions of many kinds.
+        # xDSL's attributes refuse bad text with exceptions of many kinds.
         message = str(error) or f"cannot read this ({type(error).__name__})"
         raise source.error(parser.pos if parser else 0, message) from error
 
@@ -52,8 +52,12 @@ def parse(
     return module
 
 
-class _SyntaxError(ParseError):
+class _SyntaxError(ParseError, FatalCompileError):
     """Our message, in the exception that `--parsing-diagnostics` catches."""
+
+    def __init__(self, message: str) -> None:
+        ParseError.__init__(self, Span(0, 0, Input("", "")), message)
+        FatalCompileError.__init__(self, message)
 
     def __str__(self) -> str:
         return self.msg
@@ -83,7 +87,10 @@ class MemRefExtFrontend(Frontend):
         try:
             module = _read_module(ours, Source(content, input_name, offset))
         except CompileError as error:
-            raise _SyntaxError(Span(0, 0, Input("", input_name)), str(error)) from None
-        if self.verify:
-            verify_module(module)
+            raise _SyntaxError(str(error)) from None
+        try:
+            if self.verify:
+                verify_module(module)
+        except CompileError as error:
+            raise FatalCompileError(str(error)) from None
         return module

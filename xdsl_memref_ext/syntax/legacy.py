@@ -1,8 +1,11 @@
-"""The names that ops had in 2020, before the standard dialect was split up."""
+"""The spellings of earlier versions of MLIR, back to 2020 and the standard dialect."""
+
+from xdsl.dialects.builtin import DenseArrayBase, DenseIntOrFPElementsAttr, StringAttr, i32
+from xdsl.ir import Operation
 
 _MOVED = {
-    "arith": """addf addi cmpf cmpi constant divf fptosi fptoui index_cast
-        mulf muli negf remf select sitofp subf subi uitofp""",
+    "arith": """addf addi bitcast cmpf cmpi constant divf fptosi fptoui index_cast
+        maxsi maxui minsi minui mulf muli negf remf select sitofp subf subi uitofp""",
     "cf": "assert br cond_br switch",
     "func": "call call_indirect func return",
     "math": "absf atan atan2 copysign cos exp exp2 log log10 log2 powf rsqrt sin sqrt tanh",
@@ -13,6 +16,8 @@ _MOVED = {
 _RENAMED = {
     "affine.terminator": "affine.yield",
     "and": "arith.andi",
+    "arith.maxf": "arith.maximumf",
+    "arith.minf": "arith.minimumf",
     "builtin.func": "func.func",
     "ceildivi_signed": "arith.ceildivsi",
     "ceilf": "math.ceil",
@@ -25,13 +30,20 @@ _RENAMED = {
     "fptrunc": "arith.truncf",
     "get_global_memref": "memref.get_global",
     "global_memref": "memref.global",
+    "linalg.collapse_shape": "memref.collapse_shape",
+    "linalg.expand_shape": "memref.expand_shape",
     "loop.for": "scf.for",
     "loop.if": "scf.if",
     "loop.parallel": "scf.parallel",
+    "loop.reduce": "scf.reduce",
+    "loop.reduce.return": "scf.reduce.return",
     "loop.yield": "scf.yield",
+    "math.abs": "math.absf",
+    "maxf": "arith.maximumf",
     "memref_cast": "memref.cast",
     "memref_reinterpret_cast": "memref.reinterpret_cast",
     "memref_reshape": "memref.reshape",
+    "minf": "arith.minimumf",
     "or": "arith.ori",
     "remi_signed": "arith.remsi",
     "remi_unsigned": "arith.remui",
@@ -51,3 +63,14 @@ _MODERN_NAMES = _RENAMED | {
 
 def modern_name(name: str) -> str:
     return _MODERN_NAMES.get(name.removeprefix("std."), name)
+
+
+def modernize(op: Operation, first_token: str) -> None:
+    """Give an op that was read in an earlier spelling the properties that it has today."""
+    if first_token == "func" and not op.regions[0].blocks:
+        # A declaration did not have to say that it is private.
+        op.properties.setdefault("sym_visibility", StringAttr("private"))
+    if (sizes := op.attributes.pop("operand_segment_sizes", None)) is not None:
+        if isinstance(sizes, DenseIntOrFPElementsAttr):
+            sizes = DenseArrayBase(i32, sizes.data)
+        op.properties["operandSegmentSizes"] = sizes

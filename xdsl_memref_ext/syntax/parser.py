@@ -1,18 +1,34 @@
 """Ops and modules: positions, scopes, and the spellings of 2020."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import FileLineColLoc, ModuleOp, StringAttr
-from xdsl.ir import AttributeInvT, Operation, Region, SSAValue
+from xdsl.dialects.builtin import FileLineColLoc, ModuleOp
+from xdsl.ir import AttributeInvT, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from xdsl_memref_ext.syntax.dense_parser import DenseParser
-from xdsl_memref_ext.syntax.legacy import modern_name
+from xdsl_memref_ext.syntax.legacy import modern_name, modernize
 from xdsl_memref_ext.syntax.source import Source
+
+_COUNTERS = re.compile(r"^\d+$|(?:_\d+)++$")
+
+
+def _name_hint(name: str) -> str | None:
+    """xDSL's printer adds counters such as `_1`, and two names clash if a hint ends in one."""
+    return _COUNTERS.sub("", name) or None
+
+
+def _spread_locations(module: ModuleOp) -> None:
+    """Ops that the text only implies, such as terminators, are at the op that holds them."""
+    for op in module.walk():
+        if not isinstance(op.location, FileLineColLoc) and (parent := op.parent_op()):
+            op.location = parent.location
 
 
 class _Scope(dict[str, tuple[SSAValue, ...]]):
@@ -23,7 +39,7 @@ class _Scope(dict[str, tuple[SSAValue, ...]]):
 
 
 class ModuleParser(DenseParser):
-    def __init__(self, ctx: Context, source: Source):
+    def __init__(self, ctx: Context, source: Source) -> None:
         super().__init__(ctx, source.text, source.name)
         self.ssa_values = _Scope()
         self._source = source
@@ -43,9 +59,11 @@ class ModuleParser(DenseParser):
         for name, (use, *_) in self.forward_block_references.items():
             self.raise_error(f"^{name} is not defined", use)
         if len(ops) == 1 and isinstance(ops[0], ModuleOp):
-            return ops[0]
-        module = ModuleOp(ops)
-        module.location = self._source.location(0)
+            module = ops[0]
+        else:
+            module = ModuleOp(ops)
+            module.location = self._source.location(0)
+        _spread_locations(module)
         return module
 
     def _parse_alias_def(self) -> None:
@@ -86,12 +104,38 @@ class ModuleParser(DenseParser):
             self.raise_error(f"unknown op '{name}'", self._text.rfind(name, 0, self.pos))
         return op_type
 
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
+        super()._register_ssa_definition(name, values, span)
+        if name[-1].isdigit():
+            for value in values:
+                value.name_hint = _name_hint(name)
+
+    def parse_optional_successor(self) -> Block | None:
+        label = self._parse_optional_token(MLIRTokenKind.CARET_IDENT)
+        return label and self._get_block_from_name(label.span)
+
+    def _parse_block(self) -> Block:
+        """xDSL's refuses a label that is a number."""
+        label = self._parse_token(MLIRTokenKind.CARET_IDENT, "expected an operation or '}'")
+        name, block = label.text[1:], self._get_block_from_name(label.span)
+        if not self.forward_block_references.pop(name, None):
+            self.raise_error(f"^{name} is already defined", label.span)
+        hint = _name_hint(name)
+        block.name_hint = None if hint and Block.is_default_block_name(hint) else hint
+        self._parse_optional_block_arg_list(block)
+        self.parse_punctuation(":")
+        self._parse_block_body(block)
+        return block
+
     def parse_operation(self) -> Operation:
         first = self._current_token
-        op = super().parse_operation()
+        try:
+            op = super().parse_operation()
+            modernize(op, first.text)
+        except ParseError:
+            raise
+        except Exception as error:  # xDSL's ops refuse bad text with exceptions of many kinds
+            self.raise_error(str(error) or "cannot read this op", first.span)
         if not isinstance(op.location, FileLineColLoc):
             op.location = self._source.location(first.span.start)
-        if first.text == "func" and not op.regions[0].blocks:
-            # In 2020 a declaration did not have to say that it is private.
-            op.properties.setdefault("sym_visibility", StringAttr("private"))
         return op

@@ -17,11 +17,11 @@ def check_size(size: int, name: str) -> None:
 class Source:
     """Text that starts `line_offset` lines into the file `name`."""
 
-    def __init__(self, content: str | bytes, name: str, line_offset: int = 0):
+    def __init__(self, content: str | bytes, name: str, line_offset: int = 0) -> None:
         check_size(len(content), name)
         # Like MLIR, allow any bytes in comments. The lexer refuses them elsewhere.
         text = content if isinstance(content, str) else content.decode(errors="surrogateescape")
-        self.text = text.removeprefix("\ufeff")
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.name = SourceName(name)
         self.name.lines = lines = self.text.split("\n")
         self.name.first_line = line_offset + 1

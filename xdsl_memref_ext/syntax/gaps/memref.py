@@ -19,6 +19,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AnyAttr,
+    AttrSizedOperandSegments,
     IRDLOperation,
     ParsePropInAttrDict,
     RangeOf,
@@ -58,12 +59,6 @@ def _symbol_count(layout: Attribute) -> int:
     return layout.data.num_symbols if isinstance(layout, AffineMapAttr) else 0
 
 
-def _expect_symbols(op: memref.AllocOp | memref.AllocaOp) -> None:
-    needed, given = _symbol_count(op.memref.type.layout), len(op.symbol_operands)
-    message = "expected {} symbol operands for the layout of '{}', but got {}"
-    expect(needed == given, message, needed, op.memref.type, given)
-
-
 def _expect_same(source: SSAValue, target: SSAValue, *fields: str) -> None:
     for field in fields:
         same = getattr(source.type, field, None) == getattr(target.type, field, None)
@@ -71,16 +66,35 @@ def _expect_same(source: SSAValue, target: SSAValue, *fields: str) -> None:
         expect(same, message, field.replace("_", " "), source.type, target.type)
 
 
-class AllocOp(memref.AllocOp):
+class _Allocation(IRDLOperation):
+    dynamic_sizes = var_operand_def(IndexType)
+    symbol_operands = var_operand_def(IndexType)
+    alignment = opt_prop_def(IntegerAttr[I64])
+    memref = result_def(MemRefType)
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True), ParsePropInAttrDict())
+    assembly_format = (
+        "`(` $dynamic_sizes `)` (`` `[` $symbol_operands^ `]`)? attr-dict `:` type($memref)"
+    )
+
     def verify_(self) -> None:
-        super().verify_()
-        _expect_symbols(self)
+        type, message = self.memref.type, "expected {} {} operands for '{}', but got {}"
+        for kind, needed, given in (
+            ("size", type.get_shape().count(DYNAMIC_INDEX), len(self.dynamic_sizes)),
+            ("symbol", _symbol_count(type.layout), len(self.symbol_operands)),
+        ):
+            expect(needed == given, message, needed, kind, type, given)
+        expect_alignment(self.alignment)
 
 
-class AllocaOp(memref.AllocaOp):
-    def verify_(self) -> None:
-        super().verify_()
-        _expect_symbols(self)
+@redefines(memref.AllocOp)
+class AllocOp(_Allocation):
+    """`memref.alloc(%size)[%symbol] : A`: a new buffer on the heap."""
+
+
+@redefines(memref.AllocaOp)
+class AllocaOp(_Allocation):
+    """`memref.alloca(%size)[%symbol] : A`: a new buffer on the stack."""
 
 
 class AssumeAlignmentOp(memref.AssumeAlignmentOp):

@@ -4,7 +4,6 @@ from typing import ClassVar, Self
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
-    I64,
     AnyFloat,
     AnyFloatConstr,
     IndexType,
@@ -19,7 +18,6 @@ from xdsl.irdl import (
     VarConstraint,
     irdl_op_definition,
     operand_def,
-    prop_def,
     region_def,
     result_def,
     traits_def,
@@ -38,7 +36,6 @@ from xdsl.traits import (
 
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.memref_access import expect_indices, parse_access, print_access
-from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
 # A kind is stored as its position here.
 ATOMIC_RMW_KINDS = (
