@@ -1,10 +1,13 @@
 """Symbol lookup in constant time. xDSL's walks the whole module for each use."""
 
+from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr
+from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
+
+from xdsl_memref_ext.dialects.view_types import expect
 
 _tables: WeakKeyDictionary[Operation, WeakValueDictionary[str, Operation]] = WeakKeyDictionary()
 
@@ -28,3 +31,24 @@ def lookup_symbol(user: Operation, reference: SymbolRefAttr) -> Operation | None
         _tables[table] = WeakValueDictionary({key: op for key, op in named if key is not None})
         found = _tables[table].get(name)
     return found
+
+
+def referenced(op: Operation, attribute: str, kind: str) -> Any:
+    reference = op.get_attr_or_prop(attribute)
+    expect(isinstance(reference, SymbolRefAttr), "expected a symbol as its '{}'", attribute)
+    assert isinstance(reference, SymbolRefAttr)
+    found = lookup_symbol(op, reference)
+    expect(found, "refers to {}, which is not defined", reference)
+    expect(found and found.name == kind, "refers to {}, which is not a '{}'", reference, kind)
+    return found
+
+
+def expect_function(op: Operation, attribute: str, used: Attribute) -> None:
+    """The function that an attribute of `op` names must have the type `used`."""
+    function = referenced(op, attribute, "func.func")
+    declared, message = function.function_type, "expected the type '{}' of @{}, but got '{}'"
+    expect(declared == used, message, declared, function.sym_name.data, used)
+
+
+def verify_call(op: Operation) -> None:
+    expect_function(op, "callee", FunctionType.from_lists(op.operand_types, op.result_types))

@@ -1,42 +1,21 @@
 """Verification of a whole module, with the position of the offending op in every error."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
+from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import NoTerminator
+from xdsl.traits import IsTerminator, NoTerminator
 
 from xdsl_memref_ext.dialects.dominance import verify_dominance
-from xdsl_memref_ext.dialects.symbols import lookup_symbol
+from xdsl_memref_ext.dialects.symbols import referenced, verify_call
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.dialects.view_verifiers import VERIFIERS, check_memref_type, verify_view_op
 from xdsl_memref_ext.errors import CompileError, error_at
 
 
-def _referenced(op: Operation, attribute: str, kind: str) -> Any:
-    reference = op.get_attr_or_prop(attribute)
-    expect(isinstance(reference, SymbolRefAttr), "expected a symbol as its '{}'", attribute)
-    assert isinstance(reference, SymbolRefAttr)
-    found = lookup_symbol(op, reference)
-    expect(found, "refers to {}, which is not defined", reference)
-    expect(found and found.name == kind, "refers to {}, which is not a '{}'", reference, kind)
-    return found
-
-
-def _verify_call(op: Operation) -> None:
-    callee = _referenced(op, "callee", "func.func")
-    declared = callee.function_type
-    same = (op.operand_types, op.result_types) == (declared.inputs.data, declared.outputs.data)
-    if not same:
-        used = FunctionType.from_lists(op.operand_types, op.result_types)
-        message = "expected the type '{}' of @{}, but got '{}'"
-        expect(same, message, declared, callee.sym_name.data, used)
-
-
 def _verify_get_global(op: Operation) -> None:
     op.verify_()
-    found, used = _referenced(op, "name", "memref.global"), op.results[0].type
+    found, used = referenced(op, "name", "memref.global"), op.results[0].type
     message = "expected the type '{}' of @{}, but got '{}'"
     expect(found.type == used, message, found.type, found.sym_name.data, used)
 
@@ -44,7 +23,7 @@ def _verify_get_global(op: Operation) -> None:
 # These stand in for the op's `verify_`. That of xDSL's `func.call` searches the whole module.
 _OWN_VERIFIERS: dict[str, Callable[[Operation], None]] = {
     **dict.fromkeys(VERIFIERS, verify_view_op),
-    "func.call": _verify_call,
+    "func.call": verify_call,
     "memref.get_global": _verify_get_global,
 }
 
@@ -65,10 +44,18 @@ def _verify_types(op: Operation) -> None:
         check_memref_type(declared)
 
 
+def _ends_its_block_rightly(op: Operation) -> bool:
+    if op.next_op is not None or not op.has_trait(IsTerminator):
+        return False
+    return all(block.parent is op.parent_region() for block in op.successors)
+
+
 def _verify_op(op: Operation) -> None:
     if own := _OWN_VERIFIERS.get(op.name):
         own(op)
-    if not own or op.next_op is None or op.successors:
+    if _ends_its_block_rightly(op):
+        op.verify_()  # xDSL's `verify` would count the region's blocks for each terminator
+    elif not own or op.next_op is None or op.successors:
         op.verify(verify_nested_ops=False)
     for region in op.regions:
         if any(block.is_empty for block in region.blocks):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import FileLineColLoc, ModuleOp
@@ -14,6 +14,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from xdsl_memref_ext.syntax.dense_parser import DenseParser
 from xdsl_memref_ext.syntax.legacy import modern_name, modernize
+from xdsl_memref_ext.syntax.legacy_forms import LEGACY_FORMS, LegacyForm
 from xdsl_memref_ext.syntax.source import Source
 
 _COUNTERS = re.compile(r"^\d+$|(?:_\d+)++$")
@@ -44,6 +45,8 @@ class ModuleParser(DenseParser):
         self.ssa_values = _Scope()
         self._source = source
         self._first_uses: dict[str, Span] = {}
+        self._implied_ops: list[Operation] = []
+        self._is_generic = False
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         ops: list[Operation] = []
@@ -53,7 +56,8 @@ class ModuleParser(DenseParser):
             elif kind == MLIRTokenKind.FILE_METADATA_BEGIN:
                 self._parse_file_metadata_dictionary()
             else:
-                ops.append(self.expect(self.parse_optional_operation, "expected an operation"))
+                op = self.expect(self.parse_optional_operation, "expected an operation")
+                ops += self._with_implied_ops(op)
         for name in self.forward_ssa_references:
             self.raise_error(f"%{name} is not defined", self._first_uses[name])
         for name, (use, *_) in self.forward_block_references.items():
@@ -94,6 +98,21 @@ class ModuleParser(DenseParser):
             self.ssa_values.popitem()
         return region
 
+    def _with_implied_ops(self, op: Operation) -> list[Operation]:
+        implied, self._implied_ops = self._implied_ops, []
+        for earlier in implied:
+            earlier.location = op.location
+        return [*implied, op]
+
+    def _parse_block_body(self, block: Block) -> None:
+        while op := self.parse_optional_operation():
+            block.add_ops(self._with_implied_ops(op))
+
+    def _parse_op_result_list(self) -> list[tuple[Span, int]]:
+        results = super()._parse_op_result_list()
+        self._is_generic = self._current_token.kind == MLIRTokenKind.STRING_LIT
+        return results
+
     def _get_op_by_name(self, name: str) -> type[Operation]:
         is_function_reference = self._current_token.kind == MLIRTokenKind.AT_IDENT
         modern = modern_name(name)
@@ -102,6 +121,10 @@ class ModuleParser(DenseParser):
         op_type = self.ctx.get_optional_op(modern, dialect_stack=self._parser_state.dialect_stack)
         if op_type is None:
             self.raise_error(f"unknown op '{name}'", self._text.rfind(name, 0, self.pos))
+        if modern in LEGACY_FORMS and not self._is_generic:
+            pattern, read = LEGACY_FORMS[modern]
+            if pattern.match(self._text, self.pos):
+                return cast(Any, LegacyForm(op_type, read, self._implied_ops))
         return op_type
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:

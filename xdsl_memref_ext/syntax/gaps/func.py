@@ -32,7 +32,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from xdsl_memref_ext.dialects.symbols import lookup_symbol
+from xdsl_memref_ext.dialects.symbols import expect_function, verify_call
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
@@ -45,14 +45,6 @@ Slot = tuple[Parser.Argument | None, Attribute, DictionaryAttr]
 def expect_visibility(visibility: StringAttr | None) -> None:
     known = visibility is None or visibility.data in ("public", "private", "nested")
     expect(known, "expected public, private or nested as the visibility, but got {}", visibility)
-
-
-def _expect_signature(op: Operation, reference: Attribute, used: Attribute) -> None:
-    callee = lookup_symbol(op, reference)  # pyright: ignore[reportArgumentType]
-    expect(isinstance(callee, func.FuncOp), "refers to {}, which is not a function", reference)
-    assert isinstance(callee, func.FuncOp)
-    message = "expected the type '{}' of {}, but got '{}'"
-    expect(callee.function_type == used, message, callee.function_type, reference, used)
 
 
 def _parse_slot(parser: Parser) -> Slot:
@@ -166,8 +158,7 @@ class CallOp(IRDLOperation):
     assembly_format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $res)"
 
     def verify_(self) -> None:
-        used = FunctionType.from_lists(self.operand_types, self.result_types)
-        _expect_signature(self, self.callee, used)
+        verify_call(self)
 
 
 @irdl_op_definition
@@ -183,7 +174,7 @@ class ConstantOp(IRDLOperation):
     assembly_format = "attr-dict $value `:` type($result)"
 
     def verify_(self) -> None:
-        _expect_signature(self, self.value, self.result.type)
+        expect_function(self, "value", self.result.type)
 
 
 @irdl_op_definition
