@@ -11,17 +11,25 @@ from xdsl.ir import Dialect
 
 _VIEW_OPS = ("dialects.view_ops", "VIEW_OP_CLASSES")
 
+
+def _gaps(*modules: str) -> list[tuple[str, str]]:
+    return [(f"syntax.gaps.{module}", "OP_CLASSES") for module in modules]
+
+
 # For each dialect that we change, the modules and lists that hold its ops. They load on first use.
 _OP_LISTS = {
-    "cf": [("syntax.gaps.cf", "OP_CLASSES")],
-    "func": [("syntax.gaps.func", "OP_CLASSES")],
+    "affine": _gaps("affine", "affine_basis", "affine_control"),
+    "arith": _gaps("arith", "arith_casts"),
+    "cf": _gaps("cf"),
+    "complex": _gaps("complex"),
+    "func": _gaps("func"),
+    "index": _gaps("index"),
     "linalg": [("syntax.linalg", "LINALG_OP_CLASSES"), _VIEW_OPS],
-    "memref": [
-        ("syntax.gaps.memref", "OP_CLASSES"),
-        ("syntax.gaps.memref_atomic", "OP_CLASSES"),
-        ("syntax.gaps.memref_global", "OP_CLASSES"),
-        _VIEW_OPS,
-    ],
+    "llvm": _gaps("llvm"),
+    "math": _gaps("math"),
+    "memref": [*_gaps("memref", "memref_atomic", "memref_global"), _VIEW_OPS],
+    "scf": _gaps("scf", "scf_parallel"),
+    "vector": _gaps("vector"),
 }
 
 

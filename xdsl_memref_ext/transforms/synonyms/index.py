@@ -5,7 +5,7 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from xdsl_memref_ext.syntax.gaps.arith import IndexCastUIOp
+from xdsl_memref_ext.syntax.gaps.arith_casts import IndexCastUIOp
 from xdsl_memref_ext.syntax.gaps.index import BINARY_OPS
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
+    IntegerAttr,
     MemRefType,
     VectorType,
     i1,
@@ -20,6 +21,7 @@ from xdsl.ir.affine import AffineDimExpr
 from xdsl_memref_ext.dialects.memref_types import is_strided
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
 from xdsl_memref_ext.transforms.emitter import INDEX, Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
@@ -155,7 +157,8 @@ def _mask(expander: Expander, op: Any) -> Values:
     (count,) = op.operands or map(expander.index, op.mask_dim_sizes.get_values())
     numbers = _lane_numbers(expander, _lane_count(op))
     limit = expander.value(vector.BroadcastOp, [count], numbers.type)
-    return [expander.compare("slt", numbers, limit, op.results[0].type)]
+    below = IntegerAttr(arith.CMPI_COMPARISON_OPERATIONS.index("slt"), i64)
+    return [expander.value(CmpiOp, [numbers, limit], op.results[0].type, predicate=below)]
 
 
 def _from_elements(expander: Expander, op: Any) -> Values:
