@@ -88,6 +88,13 @@ class ModuleParser(DenseParser):
             self._first_uses[name] = operand.span
         return super().resolve_operand(operand, type)
 
+    def parse_optional_argument(self, expect_type: Any = True) -> Any:
+        """With debug info, MLIR prints a location after an argument wherever it is declared."""
+        argument: Any = super().parse_optional_argument(expect_type)
+        if argument and (location := self.parse_optional_location()):
+            argument.location = location
+        return argument
+
     def parse_optional_region(
         self, arguments: Sequence[Parser.Argument] | None = None
     ) -> Region | None:

@@ -30,7 +30,7 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import Pure, SymbolUserOpInterface
 
 from xdsl_memref_ext.dialects.symbols import expect_function, verify_call
 from xdsl_memref_ext.dialects.view_types import expect
@@ -52,7 +52,7 @@ def _parse_slot(parser: Parser) -> Slot:
     type = argument.type if argument else parser.parse_type()
     attributes = DictionaryAttr(parser.parse_optional_attr_dict())
     location = parser.parse_optional_location()
-    if argument:
+    if argument and location:
         argument.location = location
     return argument, type, attributes
 
@@ -130,7 +130,7 @@ class FuncOp(IRDLOperation):
                 printer.print_list(slots, lambda slot: print_func_argument(printer, *slot))
         else:
             _print_slots(printer, self.function_type.inputs.data, self.arg_attrs)
-        if outputs := self.function_type.outputs.data:
+        if outputs := list(self.function_type.outputs):
             printer.print_string(" -> ")
             if len(outputs) > 1 or self.res_attrs or isinstance(outputs[0], FunctionType):
                 _print_slots(printer, outputs, self.res_attrs)
@@ -143,6 +143,13 @@ class FuncOp(IRDLOperation):
             printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
 
 
+class _CallsItsCallee(SymbolUserOpInterface):
+    """xDSL's trait searches the whole module for the callee of each call."""
+
+    def verify(self, op: Operation) -> None:
+        verify_call(op)
+
+
 @redefines(func.CallOp)
 class CallOp(IRDLOperation):
     arguments = var_operand_def()
@@ -152,13 +159,9 @@ class CallOp(IRDLOperation):
     no_inline = opt_prop_def(UnitAttr)
     res = var_result_def()
 
-    # xDSL's trait searches the whole module for the callee of each call.
-    traits = traits_def()
+    traits = traits_def(_CallsItsCallee())
     irdl_options = (ParsePropInAttrDict(),)
     assembly_format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $res)"
-
-    def verify_(self) -> None:
-        verify_call(self)
 
 
 @irdl_op_definition
