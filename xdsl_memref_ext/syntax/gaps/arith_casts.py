@@ -127,6 +127,6 @@ OP_CLASSES = [
     *(
         _WITH_FLAGS.get(stock.name) or redefined(stock, _PlainCast)
         for stock in arith.Arith.operations
-        if stock.name in _RULES
+        if stock.name in _RULES and issubclass(stock, IRDLOperation)
     ),
 ]

@@ -1,7 +1,5 @@
 """The index dialect. See https://mlir.llvm.org/docs/Dialects/IndexOps/."""
 
-from enum import StrEnum
-
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import BoolAttr, IndexType, IntegerAttr, IntegerType, i1
 from xdsl.ir import EnumAttribute, SpacedOpaqueSyntaxAttribute
@@ -15,6 +13,7 @@ from xdsl.irdl import (
     traits_def,
 )
 from xdsl.traits import NoMemoryEffect, Pure
+from xdsl.utils.str_enum import StrEnum
 
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.defining import OpType, named
@@ -44,7 +43,18 @@ BINARY_OPS: dict[str, OpType] = {
 }
 """Each op, and the one in `arith` that means the same."""
 
-Predicate = StrEnum("Predicate", arith.CMPI_COMPARISON_OPERATIONS)
+
+class Predicate(StrEnum):
+    EQ = "eq"
+    NE = "ne"
+    SLT = "slt"
+    SLE = "sle"
+    SGT = "sgt"
+    SGE = "sge"
+    ULT = "ult"
+    ULE = "ule"
+    UGT = "ugt"
+    UGE = "uge"
 
 
 @irdl_attr_definition

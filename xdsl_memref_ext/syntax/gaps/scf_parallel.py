@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import Self
 
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, IndexType, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DenseArrayBase,
+    IndexType,
+    IntegerAttr,
+    i64,
+)
 from xdsl.dialects.utils import print_dynamic_index_list
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import (
@@ -71,8 +78,9 @@ class ParallelOp(scf.ParallelOp):
     def verify_(self) -> None:
         super().verify_()
         expect(self.step, "needs at least one induction variable")
-        for step in filter(None, map(ConstantLike.get_constant_value, self.step)):
-            expect(step.value.data > 0, "constant step must be positive")  # type: ignore
+        for step in map(ConstantLike.get_constant_value, self.step):
+            if isinstance(step, IntegerAttr):
+                expect(step.value.data > 0, "constant step must be positive")
 
 
 @irdl_op_definition

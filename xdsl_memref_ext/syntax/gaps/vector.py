@@ -1,7 +1,6 @@
 """`vector.print`, loads and stores as MLIR checks them, and more ways to fill a vector."""
 
 import re
-from enum import StrEnum
 from math import prod
 from typing import Any, Self
 
@@ -35,13 +34,20 @@ from xdsl.irdl import (
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
+from xdsl.utils.str_enum import StrEnum
 
 from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps import phrases
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
-Punctuation = StrEnum("Punctuation", ["no_punctuation", "newline", "comma", "open", "close"])
+
+class Punctuation(StrEnum):
+    NO_PUNCTUATION = "no_punctuation"
+    NEWLINE = "newline"
+    COMMA = "comma"
+    OPEN = "open"
+    CLOSE = "close"
 
 
 @irdl_attr_definition
@@ -59,7 +65,7 @@ class PunctuationAttr(EnumAttribute[Punctuation]):
 
 # MLIR prints a bare `vector.print`, so a value after it may be the result of the next op.
 _OPERAND = re.compile(r"%[\w$.#-]+\s*:\s*[^\d\s]")
-_NEWLINE = PunctuationAttr(Punctuation.newline)
+_NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
 
 
 @redefines(vector.PrintOp)
