@@ -44,7 +44,7 @@ class _ImplicitEmitter(ViewEmitter):
             raise TypeError(f"expected a value of type index, but got {value.type}")
         return self.symbolic.wrapping(value)
 
-    def position(self, integer: Integer, axis: int, size: Num) -> Num:
+    def element(self, integer: Integer, axis: int, size: Num) -> Num:
         index = self.read(integer)
         if isinstance(integer, SSAValue | Operation):
             return index
@@ -144,7 +144,7 @@ class MemRef:
             slices = [
                 emit.slice(pick, size)
                 if isinstance(pick, slice)
-                else (emit.position(pick, axis, size), 1, 1)
+                else (emit.element(pick, axis, size), 1, 1)
                 for axis, (pick, size) in enumerate(zip(picks, emit.sizes(self.value)))
             ]
             dropped = [axis for axis, pick in enumerate(picks) if not isinstance(pick, slice)]
@@ -199,7 +199,7 @@ class MemRef:
         if len(indices) != self.ndim or any(isinstance(index, slice) for index in indices):
             raise IndexError(f"expected {self.ndim} indices for one element of {self.type}")
         return [
-            emit.index(emit.position(index, axis, size))
+            emit.index(emit.element(index, axis, size))
             for axis, (index, size) in enumerate(zip(indices, emit.sizes(self.value)))
         ]
 

@@ -91,6 +91,18 @@ def type_view(memref: MemRefType, rest: View | None = None) -> View:
     return View(offset, tuple(sizes), tuple(strides))
 
 
+def allocated_view(memref: MemRefType, sizes: Sequence[Num], symbols: Sequence[Num]) -> View:
+    """The view that an `alloc` makes. `symbols` fill in the layout: offset first, then strides."""
+    if isinstance(memref.layout, AffineMapAttr) and not has_identity_layout(memref):
+        view = map_layout(memref.layout.data, sizes, symbols)
+        assert view is not None
+        return view
+    rest = iter(symbols)
+    known_layout = _known_layout(memref) or [0] * (len(sizes) + 1)
+    offset, *strides = (next(rest) if known is None else known for known in known_layout)
+    return type_view(memref, View(offset, tuple(sizes), tuple(strides)))
+
+
 def counts_as_identity(memref: MemRefType) -> bool:
     """MLIR's verifiers take `strided<[1]>` for the identity layout too: it is the same map."""
     return has_identity_layout(memref) or _known_layout(memref) == [0, 1]

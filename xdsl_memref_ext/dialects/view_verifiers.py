@@ -142,7 +142,11 @@ def _transpose(op: Any) -> None:
     square = len(axes) == affine_map.num_dims and not affine_map.num_symbols
     expect(square and None not in axes, "expected a permutation map, but got {}", affine_map)
     expected = infer.transpose_type(source_type(op), permutation(op))
-    _expect_result(op, _fields(expected) == _fields(result_type(op)), expected)
+    result = result_type(op)
+    # MLIR takes the identity layout for dense strides only if they are static, and not at rank 1.
+    may_be_dense = len(axes) != 1 and None not in static_part(spelled_view(expected).strides)
+    spelled = may_be_dense or not has_identity_layout(result)
+    _expect_result(op, spelled and _fields(expected) == _fields(result), expected)
 
 
 def _conflict(a: View, b: View) -> bool:
@@ -158,8 +162,9 @@ def _conflict(a: View, b: View) -> bool:
 def can_cast(source: MemRefType, result: MemRefType) -> bool:
     if source.layout == result.layout:
         a, b = type_view(source).sizes, type_view(result).sizes
-        return len(a) == len(b) and not any(map(differ, a, b))
-    return not _conflict(strided_view(source), strided_view(result, "result"))
+    else:
+        a, b = strided_view(source).fields, strided_view(result, "result").fields
+    return len(a) == len(b) and not any(map(differ, a, b))
 
 
 def _cast(op: Operation) -> None:

@@ -31,5 +31,7 @@ def resolve_slice(
     first = bound(start, select(backwards, high, low), exact_start)
     end = bound(stop, select(backwards, low, high), exact_stop)
     count = maximum(ceildiv(select(backwards, first - end, end - first), absolute(step)), 0)
+    if count == 0:
+        return 0, 0, 1
     # An empty slice that runs backwards starts at -1, which is no offset.
     return first if exact_start else maximum(first, 0), count, step

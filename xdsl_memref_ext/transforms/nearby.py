@@ -9,7 +9,7 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 
 class Nearby(Symbolic):
-    """Looks through at most `reach` ops and knows constants, so each question takes bounded time."""
+    """Knows constants and looks through at most `reach` ops, so a question takes bounded time."""
 
     def __init__(self, reach: int = 0) -> None:
         super().__init__()

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl_memref_ext.dialects import view_ops as ops
 from xdsl_memref_ext.dialects.memref_types import is_strided
 from xdsl_memref_ext.dialects.view_semantics import (
+    VIEW_OPS,
     derive,
     dropped_axes,
     output_shape,
@@ -22,9 +23,13 @@ from xdsl_memref_ext.layout.reassociation import coarsening, compose, matching_g
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.canonicalize.draft import REACH, Draft, Rules, producer
 from xdsl_memref_ext.transforms.nearby import Nearby
-from xdsl_memref_ext.transforms.symbolic import moves_base, view_source
+from xdsl_memref_ext.transforms.symbolic import moves_base
 
 _COLLAPSE, _EXPAND = "memref.collapse_shape", "memref.expand_shape"
+_SAME_MEMORY = {*VIEW_OPS, "memref.extract_strided_metadata"} - {
+    "memref.memory_space_cast",
+    "memref.assume_alignment",
+}
 
 # Enough to see through `dim`, a little arithmetic, and the bounds of a loop.
 _PROOF_REACH = 3
@@ -70,11 +75,8 @@ def transpose_of_transpose(op: Operation, draft: Draft) -> SSAValue | None:
 
 
 def _with_same_base(value: SSAValue) -> SSAValue | None:
-    op = value.owner
-    if not isinstance(op, Operation) or moves_base(op):
-        return None
-    says_more = op.name in ("memref.memory_space_cast", "memref.assume_alignment")
-    return None if says_more else view_source(value)
+    op = producer(value, *_SAME_MEMORY)
+    return None if op is None or moves_base(op) else op.operands[0]
 
 
 def reinterpret_cast_of_view(op: Operation, draft: Draft) -> SSAValue | None:
