@@ -1,66 +1,16 @@
 """Complex arithmetic on real and imaginary parts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from math import inf
 from typing import Any
 
 from xdsl.dialects import arith, complex, math
-from xdsl.dialects.builtin import IntegerAttr, i1, i64
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
-
-
-@dataclass(frozen=True)
-class Real:
-    """A float value whose operators emit ops. `flags` are those of the op being replaced."""
-
-    expander: Expander
-    value: SSAValue
-    flags: dict[str, Attribute]
-
-    def _operand(self, other: Real | float) -> SSAValue:
-        if isinstance(other, Real):
-            return other.value
-        return self.expander.constant(other, self.value.type)
-
-    def apply(self, op_type: type[Operation], *others: Real | float) -> Real:
-        operands = [self.value, *map(self._operand, others)]
-        result = self.expander.value(op_type, operands, self.value.type, **self.flags)
-        return Real(self.expander, result, self.flags)
-
-    def __add__(self, other: Real | float) -> Real:
-        return self.apply(arith.AddfOp, other)
-
-    def __sub__(self, other: Real | float) -> Real:
-        return self.apply(arith.SubfOp, other)
-
-    def __mul__(self, other: Real | float) -> Real:
-        return self.apply(arith.MulfOp, other)
-
-    def __truediv__(self, other: Real | float) -> Real:
-        return self.apply(arith.DivfOp, other)
-
-    def __neg__(self) -> Real:
-        return self.apply(arith.NegfOp)
-
-    def __abs__(self) -> Real:
-        return self.apply(math.AbsFOp)
-
-    def test(self, predicate: str, other: Real | float) -> SSAValue:
-        code = IntegerAttr(arith.CMPF_COMPARISON_OPERATIONS.index(predicate), i64)
-        operands = [self.value, self._operand(other)]
-        return self.expander.value(arith.CmpfOp, operands, i1, predicate=code)
-
-    def unless(self, condition: SSAValue, other: Real | float) -> Real:
-        chosen = self.expander.select(condition, self._operand(other), self.value)
-        return Real(self.expander, chosen, self.flags)
-
+from xdsl_memref_ext.transforms.synonyms.real import Real
 
 Parts = tuple[Real, Real]
 

@@ -1,0 +1,84 @@
+"""Casts that round in a way that the processor does not: in a given direction, or once to bf16."""
+
+from typing import Any
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerType, bf16, f32, f64
+from xdsl.ir import Attribute, Operation
+from xdsl.utils.type import get_element_type_or_self
+
+from xdsl_memref_ext.syntax.gaps.arith_casts import ROUNDING_MODES
+from xdsl_memref_ext.syntax.gaps.defining import shaped_like
+from xdsl_memref_ext.transforms.emitter import Values
+from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.synonyms.real import Real
+
+_F32_PRECISION = 24
+
+
+def _element(number: Real) -> Any:
+    return get_element_type_or_self(number.value.type)
+
+
+def _cast(number: Real, op_type: type[Operation], element: Attribute) -> Real:
+    result = number.expander.value(op_type, [number.value], shaped_like(number.value.type, element))
+    return Real(number.expander, result, {})
+
+
+def _on_bits(number: Real, op_type: type[Operation]) -> Real:
+    """`number` with its bits and 1 combined. Adding gives the next float away from zero."""
+    bits = _cast(number, arith.BitcastOp, IntegerType(_element(number).bitwidth))
+    return _cast(bits.apply(op_type, 1), arith.BitcastOp, _element(number))
+
+
+def _nearest(exact: Real, element: Attribute) -> Real:
+    if (_element(exact), element) == (f64, bf16):
+        # The way is through f32. An odd last bit there stops the two roundings from adding up.
+        single = _rounded(exact, f32, "toward_zero")
+        inexact = _cast(single, arith.ExtFOp, f64).test("one", exact)
+        exact = single.unless(inexact, _on_bits(single, arith.OrIOp))
+    return _cast(exact, arith.TruncFOp, element)
+
+
+def _rounded(exact: Real, element: Attribute, mode: str) -> Real:
+    nearest = _nearest(exact, element)
+    if mode == "to_nearest_even":
+        return nearest
+
+    def excess(number: Real) -> Real:
+        return abs(_cast(number, arith.ExtFOp, _element(exact))) - abs(exact)
+
+    error = excess(nearest)
+    inner = nearest.unless(error.test("ogt", 0), _on_bits(nearest, arith.SubiOp))
+    if mode == "toward_zero":
+        return inner
+    outer = nearest.unless(error.test("olt", 0), _on_bits(nearest, arith.AddiOp))
+    if mode == "to_nearest_away":
+        return nearest.unless(excess(outer).test("oeq", -error), outer)
+    return inner.unless(exact.test("ogt" if mode == "upward" else "olt", 0), outer)
+
+
+def _truncate(expander: Expander, op: Any) -> Values | None:
+    exact, element = (
+        Real(expander, op.operands[0], {}),
+        get_element_type_or_self(op.results[0].type),
+    )
+    mode = op.properties.get("roundingmode")
+    if mode is None and (_element(exact), element) != (f64, bf16):
+        return None
+    return [_rounded(exact, element, ROUNDING_MODES[0 if mode is None else mode.value.data]).value]
+
+
+def _from_integer(expander: Expander, op: Operation) -> Values | None:
+    integer = Real(expander, op.operands[0], {})
+    element = get_element_type_or_self(op.results[0].type)
+    if element != bf16 or _element(integer).bitwidth <= _F32_PRECISION:
+        return None
+    return [_nearest(_cast(integer, type(op), f64), bf16).value]
+
+
+RULES: dict[str, Rule] = {
+    "arith.sitofp": _from_integer,
+    "arith.truncf": _truncate,
+    "arith.uitofp": _from_integer,
+}
