@@ -11,3 +11,6 @@ MAX_NESTING = 256
 MAX_AFFINE_OPERATORS = 1024
 
 MAX_SOURCE_BYTES = 2**30
+
+# Of one global in object code. `jit` keeps large globals outside it, and has no such limit.
+MAX_GLOBAL_BYTES = 2**30

@@ -6,6 +6,7 @@ The form is a sum of terms, dimensions before symbols, with the constant last.
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial, reduce
+from math import gcd
 
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -75,8 +76,20 @@ def _sum(terms: Terms) -> AffineExpr:
     return reduce(partial(AffineBinaryOpExpr, Kind.Add), parts) if parts else _ZERO
 
 
+def _with_remainders(terms: Terms) -> Terms:
+    """`x - (x floordiv 4) * 4` is `x mod 4`."""
+    for term, scale in terms.items():
+        match term:
+            case AffineBinaryOpExpr(Kind.FloorDiv, x, AffineConstantExpr(n)) if scale % n == 0:
+                times = -scale // n
+                if (whole := _terms((x, times))).items() <= terms.items():
+                    rest = (item for item in terms.items() if item[0] not in {term, *whole})
+                    return _with_remainders(_terms((_division(Kind.Mod, x, n), times), *rest))
+    return terms
+
+
 def _combination(*scaled: tuple[AffineExpr, int]) -> AffineExpr:
-    return _sum(_terms(*scaled))
+    return _sum(_with_remainders(_terms(*scaled)))
 
 
 def _product(left: AffineExpr, right: AffineExpr) -> AffineExpr:
@@ -84,18 +97,29 @@ def _product(left: AffineExpr, right: AffineExpr) -> AffineExpr:
     scale, factors = 1, list[AffineExpr]()
     for factor in (left, right):
         terms = _terms((factor, 1)) or {_ONE: 0}
-        if len(terms) == 1:
-            factor, coefficient = terms.popitem()
-            scale *= coefficient
+        common = gcd(*terms.values()) * (-1 if terms[min(terms, key=_order)] < 0 else 1)
+        factor = _sum({term: n // common for term, n in terms.items()}) if common else _ONE
+        scale *= common
         if factor != _ONE:
             factors.append(factor)
     factors.sort(key=_order)
     return _combination((reduce(partial(AffineBinaryOpExpr, Kind.Mul), factors or [_ONE]), scale))
 
 
+def _congruent(term: AffineExpr, modulus: int) -> AffineExpr:
+    """Modulo 4, `x mod 8` is `x`."""
+    match term:
+        case AffineBinaryOpExpr(Kind.Mod, x, AffineConstantExpr(n)) if n % modulus == 0:
+            return x
+        case _:
+            return term
+
+
 def _division(kind: Kind, dividend: AffineExpr, divisor: int) -> AffineExpr:
     """A quotient or remainder, with the multiples of `divisor` taken out of it."""
     terms = _terms((dividend, 1))
+    if kind == Kind.Mod:
+        terms = _terms(*((_congruent(t, divisor), n) for t, n in terms.items() if n % divisor))
     rest = _sum({term: scale for term, scale in terms.items() if scale % divisor})
     divided = AffineExpr.binary(kind, rest, AffineConstantExpr(divisor))
     if kind == Kind.Mod:

@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import IndexType, IntegerAttr, MemRefType
+from xdsl.dialects.builtin import IntegerAttr, MemRefType
 from xdsl.ir import SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.bitwise_casts import is_power_of_two
 
 from xdsl_memref_ext.dialects.view_types import expect
+from xdsl_memref_ext.syntax.gaps.phrases import parse_indices
 
 
 def parse_access(parser: Parser) -> tuple[UnresolvedOperand, Sequence[SSAValue]]:
-    memref = parser.parse_unresolved_operand()
-    square = parser.Delimiter.SQUARE
-    return memref, parser.parse_comma_separated_list(
-        square, lambda: parser.parse_operand(IndexType())
-    )
+    return parser.parse_unresolved_operand(), parse_indices(parser, parser.Delimiter.SQUARE)
 
 
 def print_access(printer: Printer, memref: SSAValue, indices: Sequence[SSAValue]) -> None:

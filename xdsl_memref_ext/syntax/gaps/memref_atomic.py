@@ -34,15 +34,10 @@ from xdsl.traits import (
     get_effects,
 )
 
+from xdsl_memref_ext.dialects.reduction_kinds import KINDS
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.memref_access import expect_indices, parse_access, print_access
-
-# A kind is stored as its position here.
-ATOMIC_RMW_KINDS = (
-    *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"),
-    *("minimumf", "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"),
-)
-_FORMER_KINDS = {"maxf": "maximumf", "minf": "minimumf"}
+from xdsl_memref_ext.syntax.gaps.phrases import parse_choice
 
 
 class AtomicRMWOp(memref.AtomicRMWOp):
@@ -51,17 +46,14 @@ class AtomicRMWOp(memref.AtomicRMWOp):
     def verify_(self) -> None:
         super().verify_()
         expect_indices(self.memref, self.indices)
-        expect(0 <= self.kind.value.data < len(ATOMIC_RMW_KINDS), "has an unknown kind")
-        kind = ATOMIC_RMW_KINDS[self.kind.value.data]
+        expect(0 <= self.kind.value.data < len(KINDS), "has an unknown kind")
+        kind = KINDS[self.kind.value.data]
         fits = kind == "assign" or kind.endswith("f") == isinstance(self.value.type, AnyFloat)
         expect(fits, "cannot apply '{}' to {}", kind, self.value.type)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        start = parser.pos
-        kind = parser.parse_identifier_or_str_literal()
-        if (kind := _FORMER_KINDS.get(kind, kind)) not in ATOMIC_RMW_KINDS:
-            parser.raise_error(f"expected one of {', '.join(ATOMIC_RMW_KINDS)}", start)
+        start, kind = parser.pos, parse_choice(parser, KINDS)
         value = parser.parse_unresolved_operand()
         parser.parse_punctuation(",")
         target, indices = parse_access(parser)
@@ -74,12 +66,12 @@ class AtomicRMWOp(memref.AtomicRMWOp):
                 *indices,
             ],
             result_types=types.outputs.data,
-            properties={"kind": IntegerAttr(ATOMIC_RMW_KINDS.index(kind), i64)},
+            properties={"kind": IntegerAttr(kind, i64)},
             attributes=attributes,
         )
 
     def print(self, printer: Printer) -> None:
-        printer.print_string(f" {ATOMIC_RMW_KINDS[self.kind.value.data]} ")
+        printer.print_string(f" {KINDS[self.kind.value.data]} ")
         printer.print_ssa_value(self.value)
         printer.print_string(",")
         print_access(printer, self.memref, self.indices)
