@@ -58,7 +58,7 @@ class Predicate(StrEnum):
 
 
 @irdl_attr_definition
-class PredicateAttr(EnumAttribute[Predicate], SpacedOpaqueSyntaxAttribute):
+class PredicateAttr(EnumAttribute[Predicate], SpacedOpaqueSyntaxAttribute):  # type: ignore
     name = "index.cmp_predicate"
 
 

@@ -51,7 +51,7 @@ class Punctuation(StrEnum):
 
 
 @irdl_attr_definition
-class PunctuationAttr(EnumAttribute[Punctuation]):
+class PunctuationAttr(EnumAttribute[Punctuation]):  # type: ignore
     name = "vector.punctuation"
 
     @classmethod
