@@ -131,6 +131,20 @@ class WhileOp(scf.WhileOp):
             op.attributes |= attributes.data
         return op
 
+    def print(self, printer: Printer) -> None:
+        """With debug info, xDSL's prints the location before the regions."""
+        printer.print_string(" ")
+        with printer.in_parens():
+            pairs = zip(self.before_region.block.args, self.arguments)
+            printer.print_list(pairs, lambda pair: self._print_pair(printer, pair))
+        printer.print_string(" : ")
+        printer.print_function_type(self.operand_types, self.result_types)
+        printer.print_string(" ")
+        printer.print_region(self.before_region, print_entry_block_args=False)
+        printer.print_string(" do ")
+        printer.print_region(self.after_region)
+        printer.print_op_attributes(self.attributes, print_keyword=True)
+
     def verify_(self) -> None:
         self.get_irdl_definition().verify(self)
         carried, results = self.operand_types, self.result_types
