@@ -71,7 +71,7 @@ def shape_requirements(description: Structured, shapes: Shapes) -> Requirements:
                 message = f"shapes differ: {subject}, but another operand needs {{}}"
                 yield Requirement(fn.eq(size, extent), message, (size, extent))
             else:
-                low, high = _reach(index, extents)
+                low, high = reach(index, extents)
                 inside = fn.all_of(fn.le(0, low), fn.lt(high, size))
                 yield Requirement(
                     fn.any_of(inside, *(fn.le(extent, 0) for extent in extents)),
@@ -80,13 +80,26 @@ def shape_requirements(description: Structured, shapes: Shapes) -> Requirements:
                 )
 
 
-def _reach(index: AffineExpr, extents: Sequence[Num]) -> tuple[Num, Num]:
-    """The least and the greatest value of `index` in a nest that is not empty."""
+def reach(
+    index: AffineExpr,
+    extents: Sequence[Num],
+    symbols: Sequence[Num] = (),
+    *,
+    whole_periods: bool = False,
+) -> tuple[Num, Num]:
+    """Bounds on `index` in a nest that is not empty. They are exact if no loop occurs twice.
+
+    With `whole_periods`, a remainder is taken to have all of its values.
+    """
     if isinstance(index, AffineDimExpr):
         return 0, extents[index.position] - 1
     if not isinstance(index, AffineBinaryOpExpr):
-        return (evaluate(index, (), ()),) * 2
-    (low, high), (right_low, right_high) = _reach(index.lhs, extents), _reach(index.rhs, extents)
+        value = evaluate(index, (), symbols)
+        return value, value
+    (low, high), (right_low, right_high) = (
+        reach(part, extents, symbols, whole_periods=whole_periods)
+        for part in (index.lhs, index.rhs)
+    )
     if index.kind == AffineBinaryOpKind.Add:
         return low + right_low, high + right_high
     if index.kind == AffineBinaryOpKind.Mul:
@@ -96,7 +109,7 @@ def _reach(index: AffineExpr, extents: Sequence[Num]) -> tuple[Num, Num]:
     first, last = divide(low, right_low), divide(high, right_low)
     if index.kind != AffineBinaryOpKind.Mod:
         return first, last
-    wraps = fn.ne(first, last)
+    wraps = 1 if whole_periods else fn.ne(first, last)
     return (
         fn.select(wraps, 0, fn.mod(low, right_low)),
         fn.select(wraps, right_low - 1, fn.mod(high, right_low)),

@@ -1,0 +1,98 @@
+"""The `memref-ext-expand-views` pass."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from xdsl.context import Context
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+
+from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
+from xdsl_memref_ext.dialects.view_semantics import (
+    VIEW_OPS,
+    as_typed,
+    derive,
+    derive_reshape,
+    result_type,
+)
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.limits import MAX_EXTENT
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.nearby import Nearby
+from xdsl_memref_ext.transforms.reinterpret import reinterpret
+
+# A `reinterpret_cast` cannot say what these do.
+_KEPT = {"memref.view", "memref.memory_space_cast", "memref.assume_alignment"}
+_EXPANDED = VIEW_OPS - _KEPT
+
+
+def _is_strided(value: SSAValue) -> bool:
+    return isinstance(value.type, MemRefType) and is_strided(value.type)
+
+
+def _reinterpreter(value: SSAValue) -> Operation | None:
+    op = value.owner
+    return op if isinstance(op, Operation) and op.name == "memref.reinterpret_cast" else None
+
+
+def _take_apart(emitter: Emitter, source: SSAValue) -> tuple[SSAValue, View]:
+    """A memref on the buffer of `source`, and the view that `source` is of that buffer."""
+    source_type = cast(MemRefType, source.type)
+    if op := _reinterpreter(source):
+        view = derive(op, View(0, (), ()), emitter.symbolic.wrapping).view
+        return op.operands[0], type_view(source_type, view)
+    buffer, *fields = emitter.metadata(source).results
+    sizes = fields[1 : 1 + source_type.get_num_dims()]
+    numbers = [
+        emitter.number(f, 0, MAX_EXTENT) if f in sizes else emitter.number(f) for f in fields
+    ]
+    return buffer, type_view(source_type, View.from_fields(numbers))
+
+
+def _loaded_sizes(emitter: Emitter, reshape: Operation) -> list[Num]:
+    shape = reshape.operands[1]
+    entry = cast(MemRefType, shape.type).element_type
+
+    def load(axis: int) -> Num:
+        size = emitter.value(memref.LoadOp, [shape, emitter.index(axis)], entry)
+        return emitter.number(emitter.convert(size, INDEX))
+
+    known = result_type(reshape).get_shape()
+    return [load(axis) if size == DYNAMIC_INDEX else size for axis, size in enumerate(known)]
+
+
+class ExpandView(RewritePattern):
+    """A ranked view becomes a `reinterpret_cast` of the buffer that its source is a view of."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if op.name not in _EXPANDED or not _is_strided(op.results[0]):
+            return
+        source = op.operands[0]
+        earlier = _reinterpreter(source)
+        if not _is_strided(source) or (op.name == "memref.reinterpret_cast" and not earlier):
+            return
+        emitter = Emitter(op, Nearby(), rewriter.handle_operation_insertion)
+        buffer, view = _take_apart(emitter, source)
+        if op.name == "memref.reshape":
+            derived = derive_reshape(view, _loaded_sizes(emitter, op))
+        else:
+            derived = derive(op, view, emitter.symbolic.wrapping)
+        wanted = result_type(op)
+        result = reinterpret(emitter, buffer, as_typed(derived, wanted).view, wanted)
+        rewriter.replace(op, [], [result])
+        if earlier and source.first_use is None:
+            rewriter.erase(earlier)
+
+
+@dataclass(frozen=True)
+class ExpandViewsPass(ModulePass):
+    """Reduces each chain of ranked views to `extract_strided_metadata` and a `reinterpret_cast`."""
+
+    name = "memref-ext-expand-views"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        PatternRewriteWalker(ExpandView(), apply_recursively=False).rewrite_module(op)
