@@ -12,3 +12,6 @@ import os
 
 # NumPy is a one-thread peer, and its BLAS reads this when it loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Numba's idle threads would spin, taking a core from the next call and at times from each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")

@@ -36,24 +36,28 @@ def main() -> None:
     large: dict[str, float] = {}
     against_numba: dict[str, float] = {}
     for case in select(options.kernels):
-        kernels = {threads: ext.jit(case.path, threads=threads).kernel for threads in (None, 1)}
+        kernels = {
+            "default": ext.jit(case.path).kernel,
+            "one": ext.jit(case.path, threads=1).kernel,
+        }
         peer = None if options.no_numba else numba.compile_kernel(case.kernel, parallel=True)
         for megabytes in [*options.small, *options.large]:
             name, is_large = f"{case.name} {megabytes:g} MB", megabytes in options.large
             arguments = _arguments_of(case, megabytes)
             expected = case.expected(arguments)
             calls = {n: checked_call(name, k, arguments, expected) for n, k in kernels.items()}
-            before = arguments[-1].copy(order="K")
+            numba_cell = ""
+            if is_large and peer:
+                if same_bits(result_of(peer, arguments), expected):
+                    calls["Numba"] = partial(peer, *arguments)
+                else:
+                    numba_cell = "wrong"
             times = best_times(calls, options.budget if is_large else options.budget / 5)
-            gain = (large if is_large else small)[name] = times[1] / times[None]
-            numba_cell = "wrong" if is_large and peer else ""
-            arguments[-1][...] = before
-            # Numba's idle threads spin for a while, so its rounds do not alternate with ours.
-            if is_large and peer and same_bits(result_of(peer, arguments), expected):
-                time = best_times({0: partial(peer, *arguments)}, options.budget / 2)[0]
-                against_numba[name] = time / times[None]
+            gain = (large if is_large else small)[name] = times["one"] / times["default"]
+            if "Numba" in times:
+                against_numba[name] = times["Numba"] / times["default"]
                 numba_cell = f"{against_numba[name]:.2f}"
-            ours = report.microseconds(times[None])
+            ours = report.microseconds(times["default"])
             report.row(case.name, f"{megabytes:g}", ours, f"{gain:.2f}", numba_cell)
     print()
     report.summarize("Large inputs, speed against one thread", large)
