@@ -14,7 +14,7 @@ def _successors(block: Block) -> Sequence[Block]:
     return block.last_op.successors if block.last_op else ()
 
 
-def _reverse_postorder(roots: Iterable[Block], seen: set[Block]) -> list[Block]:
+def reverse_postorder(roots: Iterable[Block], seen: set[Block]) -> list[Block]:
     order: list[Block] = []
     path: list[tuple[Block | None, Iterator[Block]]] = [(None, iter(roots))]
     while path:
@@ -70,7 +70,7 @@ def _check_block(block: Block, visible: set[SSAValue]) -> None:
 
 def _check_graph(region: Region, visible: set[SSAValue]) -> None:
     seen: set[Block] = set()
-    order = _reverse_postorder([region.blocks[0]], seen)
+    order = reverse_postorder([region.blocks[0]], seen)
     children: dict[int, list[int]] = defaultdict(list)
     for node, parent in _immediate_dominators(order).items():
         if node:
@@ -86,7 +86,7 @@ def _check_graph(region: Region, visible: set[SSAValue]) -> None:
     # Every block dominates those that cannot be reached.
     for block in order:
         visible.update(_values(block))
-    for block in _reverse_postorder(reversed(region.blocks), seen):
+    for block in reverse_postorder(reversed(region.blocks), seen):
         _check_block(block, visible)
 
 

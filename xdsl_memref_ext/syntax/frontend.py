@@ -35,6 +35,17 @@ def _read_module(ctx: Context, source: Source) -> ModuleOp:
         raise source.error(parser.pos if parser else 0, message) from error
 
 
+def read_source(
+    source: str | bytes | PathLike[str], filename: str | None
+) -> tuple[str | bytes, str]:
+    """The text, and the name that errors give."""
+    if not isinstance(source, PathLike):
+        return source, filename or "<string>"
+    path = Path(source)
+    check_size(path.stat().st_size, filename or str(path))
+    return path.read_bytes(), filename or str(path)
+
+
 def parse(
     source: str | bytes | PathLike[str], *, ctx: Context | None = None, filename: str | None = None
 ) -> ModuleOp:
@@ -42,12 +53,7 @@ def parse(
 
     `ctx` should come from `make_context`. `filename` is the name that errors give.
     """
-    if isinstance(source, PathLike):
-        path = Path(source)
-        filename = filename or str(path)
-        check_size(path.stat().st_size, filename)
-        source = path.read_bytes()
-    module = _read_module(ctx or make_context(), Source(source, filename or "<string>"))
+    module = _read_module(ctx or make_context(), Source(*read_source(source, filename)))
     verify_module(module)
     return module
 

@@ -1,15 +1,25 @@
 """Which buffers a module may write or free. Every answer errs towards "may"."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.transforms.checks.check_op import IS_LIVE, calls
-from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, referenced_name
+from xdsl_memref_ext.transforms.module_symbols import (
+    PREFIX,
+    ModuleSymbols,
+    has_body,
+    referenced_name,
+)
 from xdsl_memref_ext.transforms.symbolic import view_source
+
+NOT_KEPT = PREFIX + "not_kept"
+"""Marks the extraction of a pointer that is used only while its buffer is known to live."""
+READ_ONLY = PREFIX + "read_only"
+"""Marks the extraction of a pointer that is never written through."""
 
 _FREES = ("memref.dealloc", "memref.realloc")
 _ONLY_READ = {
@@ -77,7 +87,7 @@ def may_be_written(symbols: ModuleSymbols) -> set[SSAValue | Operation]:
                 sources[parameter].append(operand)
             for result in results:
                 sources[result].append(callee)
-        elif op.name == "func.func" or _only_reads(op, symbols):
+        elif op.name == "func.func" or READ_ONLY in op.attributes or _only_reads(op, symbols):
             continue
         elif operands and (targets := written_operands(op)) is not None:
             written += operands if op.name.endswith(".store") else targets
@@ -123,15 +133,21 @@ def freeing_ops(symbols: ModuleSymbols) -> set[Operation]:
     return found
 
 
-def may_retain_buffers(symbols: ModuleSymbols) -> bool:
-    """Whether a buffer may stay reachable after a call other than through the call's results."""
+def stores_buffers(symbols: ModuleSymbols) -> bool:
+    return any(
+        op.name.endswith(".store") and is_memref(op.operands[0]) for op in symbols.module.walk()
+    )
+
+
+def lends_buffers(symbols: ModuleSymbols, harmless: Collection[str]) -> bool:
+    """Whether code outside the module may get a pointer that it keeps after the call."""
     for op in symbols.module.walk():
-        if op.name == "memref.extract_aligned_pointer_as_index":
+        if op.name == "memref.extract_aligned_pointer_as_index" and NOT_KEPT not in op.attributes:
             return True
-        if op.name.endswith(".store") and is_memref(op.operands[0]):
-            return True
+        callee = _external_callee(op, symbols)
         if (
-            _external_callee(op, symbols)
+            callee
+            and callee not in harmless
             and not _only_reads(op, symbols)
             and any(map(is_memref, op.operands))
         ):

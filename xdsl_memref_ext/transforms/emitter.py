@@ -8,7 +8,7 @@ from functools import cache, lru_cache, reduce
 from typing import Any, TypeVar, cast
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, MemRefType, i1, i64
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, MemRefType, UnitAttr, i1, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.view_ops import DimOp, ExtractStridedMetadataOp
@@ -27,6 +27,7 @@ from xdsl_memref_ext.layout.expr import (
     ordered_terms,
     terms_of,
 )
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Field, Symbolic
 
 INDEX = IndexType()
@@ -209,9 +210,7 @@ class Emitter:
         source = field.memref
         if 1 <= field.position <= cast(MemRefType, source.type).get_num_dims():
             axis = field.position - 1
-            return self.once(
-                field, lambda: self.value(DimOp, (source, self.index(axis)), INDEX)
-            )
+            return self.once(field, lambda: self.value(DimOp, (source, self.index(axis)), INDEX))
         return self.metadata(source).results[1 + field.position]
 
     def metadata(self, source: SSAValue) -> Operation:
@@ -317,6 +316,8 @@ class Emitter:
         body: Callable[..., Values | None],
         carried: Values = (),
         step: Num = 1,
+        *,
+        as_written: bool = False,
     ) -> Values:
         """`scf.for`. `body(induction_number, *carried)` returns the next carried values."""
         bounds = [self.index(bound) for bound in (lower, upper, step)]
@@ -326,7 +327,10 @@ class Emitter:
         region = self.region(
             lambda i, *rest: body(self.number(i, low, high), *rest), [INDEX, *types]
         )
-        return self.create(scf.ForOp, [*bounds, *carried], types, [region]).results
+        op = self.create(scf.ForOp, [*bounds, *carried], types, [region])
+        if as_written:
+            op.attributes[AS_WRITTEN] = UnitAttr()
+        return op.results
 
     def loop_while(
         self, test: Callable[..., Num], body: Callable[..., Values | None], carried: Values = ()

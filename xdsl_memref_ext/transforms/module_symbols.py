@@ -8,6 +8,9 @@ from xdsl.ir import Operation
 PREFIX = "memref_ext."
 """Starts the name of every symbol and attribute that we add."""
 
+AS_WRITTEN = PREFIX + "as_written"
+"""Marks a loop nest that neither the planner nor LLVM should vectorize or unroll."""
+
 
 def symbol_name(op: Operation) -> str | None:
     name = op.get_attr_or_prop("sym_name")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, cast
 
@@ -12,6 +12,8 @@ from xdsl.dialects.builtin import (
     StringAttr,
     SymbolRefAttr,
     UnitAttr,
+    UnrealizedConversionCastOp,
+    i1,
     i8,
     i32,
     i64,
@@ -21,15 +23,15 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import INT64_MAX, INT64_MIN, Num
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, integer_attr
+from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
 
-POINTER = llvm.LLVMPointerType()
 WORD = 8
 
 C_ABI = PREFIX + "c_abi"
-"""Marks a function that takes no hidden context argument."""
-EXPORTED = PREFIX + "exported"
-"""Marks a function that keeps its name in the object code."""
+"""Marks a function that C calls. It gets no context from its caller, and passes no failure on."""
+WITH_CONTEXT = PREFIX + "with_context"
+"""Marks an indirect call of a function that takes a context."""
 CONTEXT = PREFIX + "context"
 """The function that gives the context of the running call. The backend knows it."""
 
@@ -48,11 +50,22 @@ class PointerEmitter(Emitter):
         super().__init__(position)
         self.symbols = symbols
         self.entry = position if isinstance(position, Block) else cast(Block, position.parent)
+        while (outer := self.entry.parent_op()) and not outer.name.endswith(".func"):
+            self.entry = cast(Block, outer.parent)
+        self.entry = (self.entry.parent and self.entry.parent.first_block) or self.entry
 
     def operand(self, operand: Operand) -> SSAValue:
         if not isinstance(operand, SSAValue):
             return self.integer(operand)
-        return self.convert(operand, i64) if operand.type == INDEX else operand
+        return self.retyped(operand, llvm_type(operand.type))
+
+    def retyped(self, value: SSAValue, wanted: Attribute) -> SSAValue:
+        """Between a builtin type and its `llvm_type`, which have the same bits."""
+        if value.type == wanted:
+            return value
+        if INDEX in (value.type, wanted):
+            return self.convert(value, wanted)
+        return self.value(UnrealizedConversionCastOp, [value], wanted)
 
     def null(self) -> SSAValue:
         return self.once("null", lambda: self.value(llvm.ZeroOp, (), POINTER))
@@ -100,14 +113,16 @@ class PointerEmitter(Emitter):
         )
 
     def load(self, pointer: SSAValue, value_type: Attribute, alignment: int = WORD) -> SSAValue:
-        stored_type = i64 if value_type == INDEX else value_type
-        value = self.value(
-            llvm.LoadOp, [pointer], stored_type, alignment=integer_attr(alignment, i64)
-        )
-        return self.convert(value, INDEX) if value_type == INDEX else value
+        """An `i1` is a byte in memory, and true unless it is 0."""
+        if value_type == i1:
+            return self.compare("ne", self.load(pointer, i8, alignment), self.integer(0, i8))
+        aligned = integer_attr(alignment, i64)
+        value = self.value(llvm.LoadOp, [pointer], llvm_type(value_type), alignment=aligned)
+        return self.retyped(value, value_type)
 
     def store(self, value: Operand, pointer: SSAValue, alignment: int = WORD) -> Operation:
-        operands = [self.operand(value), pointer]
+        value = self.operand(value)
+        operands = [self.unsigned(value, i8) if value.type == i1 else value, pointer]
         return self.create(llvm.StoreOp, operands, alignment=integer_attr(alignment, i64))
 
     def word(
@@ -122,17 +137,14 @@ class PointerEmitter(Emitter):
         for step, value in enumerate(values):
             self.store(value, self.at(words, (position + step) * WORD))
 
-    def alloca(self, size: Num, alignment: int) -> SSAValue:
-        properties = {"elem_type": i8, "alignment": integer_attr(alignment, i64)}
+    def alloca(self, size: Num, alignment: int, element: Attribute = i8) -> SSAValue:
+        properties = {"elem_type": element, "alignment": integer_attr(alignment, i64)}
         return self.value(llvm.AllocaOp, [self.integer(size)], POINTER, **properties)
 
-    def slot(self, size: int, alignment: int = 16, *, zeroed: bool = False) -> SSAValue:
+    def slot(self, size: int, alignment: int = 16, element: Attribute = i8) -> SSAValue:
         """Stack memory that is reserved once, when the function starts."""
         entry = PointerEmitter(self.entry.first_op or self.entry, self.symbols)
-        pointer = entry.alloca(size, alignment)
-        if zeroed:
-            entry.intrinsic("memset", pointer, entry.integer(0, i8), size, entry.condition(0))
-        return pointer
+        return entry.alloca(size, alignment, element)
 
     def slot_of(self, *words: Operand) -> SSAValue:
         slot = self.slot(WORD * len(words))
@@ -178,6 +190,7 @@ class PointerEmitter(Emitter):
         *args: Operand,
         result: Attribute | None = None,
         fixed: int | None = None,
+        marks: Sequence[str] = (),
     ) -> Any:
         """Call a function, declaring it if need be. `fixed` counts the arguments before a `...`."""
         operands = [self.operand(arg) for arg in args]
@@ -194,23 +207,27 @@ class PointerEmitter(Emitter):
             properties["callee"] = SymbolRefAttr(callee)
         else:
             operands.insert(0, callee)
-        return self._call_op(llvm.CallOp, operands, result, properties)
+        op = self._call_op(llvm.CallOp, operands, result, properties)
+        op.attributes.update(dict.fromkeys(marks, UnitAttr()))
+        return op.results[0] if result else None
 
     def intrinsic(self, name: str, *args: Operand, result: Attribute | None = None) -> Any:
-        operands = [self.operand(arg) for arg in args]
-        return self._call_op(
-            llvm.CallIntrinsicOp, operands, result, {"intrin": StringAttr(f"llvm.{name}")}
+        operands, properties = (
+            [self.operand(arg) for arg in args],
+            {"intrin": StringAttr(f"llvm.{name}")},
         )
+        op = self._call_op(llvm.CallIntrinsicOp, operands, result, properties)
+        return op.results[0] if result else None
 
     def _call_op(
         self,
         op_type: type[Operation],
         operands: list[SSAValue],
         result: Attribute | None,
-        properties: dict[str, Attribute],
-    ) -> SSAValue | None:
+        properties: Mapping[str, Attribute],
+    ) -> Operation:
         segments = dense_array(i32, len(operands), 0)
-        op = self.create(
+        return self.create(
             op_type,
             operands,
             [result] if result else [],
@@ -218,10 +235,12 @@ class PointerEmitter(Emitter):
             operandSegmentSizes=segments,
             **properties,
         )
-        return op.results[0] if result else None
 
     def memcpy(self, target: SSAValue, source: SSAValue, size: Num) -> None:
         self.intrinsic("memcpy", target, source, size, self.condition(0))
+
+    def clear(self, pointer: SSAValue, size: Num) -> None:
+        self.intrinsic("memset", pointer, self.integer(0, i8), size, self.condition(0))
 
     def context(self) -> SSAValue:
         return self.once(CONTEXT, lambda: self.call(CONTEXT, result=POINTER))
@@ -235,7 +254,9 @@ def define_function(
     name: str,
     inputs: Sequence[Attribute],
     body: Callable[..., Operand | None],
-    marks: Sequence[str] = (C_ABI, EXPORTED),
+    *,
+    exported: bool = True,
+    marks: Sequence[str] = (C_ABI,),
 ) -> str:
     """Define `name` once. `body(emitter, *arguments)` gets each `i64` argument as a number."""
 
@@ -246,7 +267,7 @@ def define_function(
         values = [] if returned is None else [emitter.operand(returned)]
         emitter.create(llvm.ReturnOp, values)
         signature = llvm.LLVMFunctionType(inputs, values[0].type if values else None)
-        linkage = llvm.LinkageAttr("external" if EXPORTED in marks else "internal")
+        linkage = llvm.LinkageAttr("external" if exported else "internal")
         function = llvm.FuncOp(name, signature, linkage, body=Region(block))
         function.attributes.update(dict.fromkeys(marks, UnitAttr()))
         return function

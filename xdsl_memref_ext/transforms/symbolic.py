@@ -12,7 +12,14 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Derived, as_typed, derive, mixed, result_type
+from xdsl_memref_ext.dialects.view_semantics import (
+    VIEW_OPS,
+    Derived,
+    as_typed,
+    derive,
+    mixed,
+    result_type,
+)
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
     INT64_MAX,

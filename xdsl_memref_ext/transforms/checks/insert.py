@@ -12,7 +12,7 @@ from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement
-from xdsl_memref_ext.transforms.checks.check_op import COLD, IS_LIVE, emit_check, subject_of
+from xdsl_memref_ext.transforms.checks.check_op import IS_LIVE, emit_check, subject_of
 from xdsl_memref_ext.transforms.checks.hoisting import guards
 from xdsl_memref_ext.transforms.checks.lifetimes import Lifetimes
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS, requirements_of
@@ -20,7 +20,7 @@ from xdsl_memref_ext.transforms.checks.probes import Probe, needs_probe
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import ACCESSES
 from xdsl_memref_ext.transforms.lower_structured import lower_structured
-from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, ModuleSymbols
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 Duty = int | SSAValue
@@ -130,7 +130,7 @@ class FunctionChecker:
         for old, new in zip(loop.results, branch.results):
             old.replace_all_uses_with(new)
         clone = loop.clone()
-        clone.attributes[COLD] = UnitAttr()
+        clone.attributes[AS_WRITTEN] = UnitAttr()
         loop.detach()
         for region, version in zip(regions, (loop, clone)):
             region.block.add_ops([version, scf.YieldOp(*version.results)])

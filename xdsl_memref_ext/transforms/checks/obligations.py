@@ -43,7 +43,7 @@ def requirements_of(op: Operation, symbolic: Symbolic, number: Numbers) -> Requi
         if derived := symbolic.derived(op):
             yield from derived.requirements()
     elif op.name in ("memref.alloc", "memref.alloca", "memref.realloc"):
-        yield from require.valid_sizes(symbolic.operand_view(op).sizes)
+        yield from require.valid_sizes(symbolic.allocated_sizes(op))
     elif op.name == "memref.dim" and isinstance(ranked := op.operands[0].type, MemRefType):
         yield require.has_axis(number(op.operands[1]), ranked.get_num_dims())
     elif op.name == "memref.copy" and all(isinstance(t, MemRefType) for t in op.operand_types):

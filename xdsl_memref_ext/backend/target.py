@@ -1,0 +1,36 @@
+"""Ahead-of-time compilation, and the `memref-ext-llvm` target of `xdsl-opt`."""
+
+from dataclasses import dataclass
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.target import Target
+
+from xdsl_memref_ext.backend.machine import Machine
+from xdsl_memref_ext.backend.module import module_text
+from xdsl_memref_ext.transforms.optimize_loops import plan_in_place
+from xdsl_memref_ext.transforms.pipeline import prepare
+from xdsl_memref_ext.transforms.to_llvm.lowering import Program
+from xdsl_memref_ext.transforms.to_llvm.module import lower_module
+
+
+def lower_for_c(module: ModuleOp, machine: Machine, *, checks: bool) -> Program:
+    prepare(module, checks=checks)
+    plan_in_place(module, machine.target)
+    return lower_module(module)
+
+
+@dataclass(frozen=True)
+class LLVMTarget(Target):
+    """Prints LLVM IR for this machine, before LLVM's optimizer. It lowers what is left."""
+
+    name = "memref-ext-llvm"
+
+    checks: bool = True
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        machine, lowered = Machine(), module.clone()
+        lower_for_c(lowered, machine, checks=self.checks)
+        with machine.load(module_text(lowered), level=None) as parsed:
+            output.write(str(parsed))

@@ -1,0 +1,98 @@
+"""Loads lowered modules into this process."""
+
+import ctypes
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from itertools import count
+from typing import Any
+
+import llvmlite.binding as binding
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+
+from xdsl_memref_ext.backend.machine import LOCK, Machine
+from xdsl_memref_ext.backend.module import module_text
+from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+from xdsl_memref_ext.transforms.to_llvm.support import ALL_SUPPORT, SHARED_SUPPORT
+
+HOST = Machine()
+_CONSTANT = PREFIX + "python."
+
+_library_numbers = count()
+_constants: dict[str, object] = {}
+
+
+@cache
+def _jit() -> Any:
+    # LLVM may call into libgcc, which the JIT finds only among the global symbols.
+    ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
+    jit = binding.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
+    # Code may run until the process ends, so the JIT is never torn down.
+    jit._owned = True
+    return jit
+
+
+def python_constant(emit: PointerEmitter, value: object) -> Any:
+    """A `PyObject *` to an object that lives as long as the process."""
+    name = f"{_CONSTANT}{id(value)}"
+    _constants[name] = value
+    return emit.symbol_address(name)
+
+
+def new_module() -> ModuleSymbols:
+    return ModuleSymbols(ModuleOp([], {SHARED_SUPPORT: UnitAttr()}))
+
+
+class Code:
+    """Native code, which is unloaded when this object goes."""
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        exports: Collection[str] = (),
+        *,
+        entries: Collection[str] = (),
+        imports: Mapping[str, int] | None = None,
+        level: int = 3,
+    ) -> None:
+        self._tracker = None
+        self._text, self._level = module_text(module, entries), level
+        builder = binding.JITLibraryBuilder().add_current_process()
+        with HOST.load(self._text, level) as optimized:
+            builder.add_object_img(HOST.object_code(optimized))
+            needed = [
+                v.name
+                for v in (*optimized.functions, *optimized.global_variables)
+                if v.is_declaration
+            ]
+        for name in needed:
+            if name in ALL_SUPPORT:
+                builder.import_symbol(name, support_code(name)[name])
+            elif name in _constants:
+                builder.import_symbol(name, id(_constants[name]))
+            elif imports and name in imports:
+                builder.import_symbol(name, imports[name])
+        for name in (*exports, *entries):
+            builder.export_symbol(name)
+        with LOCK:
+            self._tracker = builder.link(_jit(), f"library{next(_library_numbers)}")
+
+    def __getitem__(self, name: str) -> int:
+        assert self._tracker is not None
+        return self._tracker[name]
+
+    def listing(self, write: Callable[[Any], str]) -> str:
+        with HOST.load(self._text, self._level) as optimized:
+            return write(optimized)
+
+
+def support_code(name: str) -> Code:
+    with LOCK:
+        return _compiled_support(name)
+
+
+@cache
+def _compiled_support(name: str) -> Code:
+    symbols = ModuleSymbols(ModuleOp([]))
+    ALL_SUPPORT[name].define(symbols, exported=True)
+    return Code(symbols.module, [name], level=1)

@@ -1,0 +1,47 @@
+"""The one order of passes that every interface uses."""
+
+from collections.abc import Sequence
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline
+from xdsl.universe import Universe
+
+from xdsl_memref_ext.dialects.verify import verify_module
+from xdsl_memref_ext.syntax.context import make_context
+from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass
+from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
+from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
+
+Passes = str | Sequence[ModulePass | str]
+"""Passes, or pipelines as `xdsl-opt -p` takes them."""
+
+# Naming these changes nothing: they always run last, in the form that the interface needs.
+_FINAL_PASSES = ("memref-ext-optimize-loops", "memref-ext-to-llvm")
+
+
+def parse_passes(passes: Passes) -> list[ModulePass]:
+    found: list[ModulePass] = []
+    for item in [passes] if isinstance(passes, str) else passes:
+        if isinstance(item, str):
+            found += PassPipeline.parse_spec(Universe.get_multiverse().all_passes, item).passes
+        else:
+            found.append(item)
+    return found
+
+
+def run_passes(module: ModuleOp, passes: Passes, ctx: Context | None = None) -> None:
+    """Run the user's passes, and verify what each leaves."""
+    for rewrite in parse_passes(passes):
+        if rewrite.name not in _FINAL_PASSES:
+            rewrite.apply(ctx := ctx or make_context(), module)
+            verify_module(module)
+
+
+def prepare(module: ModuleOp, *, checks: bool) -> None:
+    """All that comes between the user's passes and the planning of loops."""
+    if checks:
+        InsertChecksPass().apply(Context(), module)
+    else:
+        lower_synonyms(module)
+    lower_tiled_layouts(module)
