@@ -88,6 +88,10 @@ def test_an_error_in_a_long_line_shows_only_its_surroundings():
     assert excerpt[caret.index("^")] == "?"
 
 
+def test_an_error_about_a_long_token_is_cut_short():
+    assert len(str(refusal("a" * 10**6))) < 5000
+
+
 def test_debug_info_gives_the_position():
     error = refusal('func.func @f() loc(#at)\n#at = loc("model.py":7:2)')
     assert (error.file, error.line, error.column) == ("model.py", 7, 2)
@@ -139,6 +143,7 @@ PAST_A_LIMIT = {
     "operators": ("#a = affine_map<(i) -> (" + "i + " * 10**5, TOO_LONG),
     "rank": (f"!a = memref<{'1x' * 10**5}f32>", f"the rank is more than {limits.MAX_RANK}"),
     "size": (f"!a = memref<{2**63}xf32>", "does not fit in 64 bits"),
+    "width": (f"!a = i{limits.MAX_INTEGER_BITS + 1}", f"more than {limits.MAX_INTEGER_BITS} bits"),
     "stride": (f"#a = strided<[{2**63}]>", "does not fit in 64 bits"),
     "coefficient": (f"#a = affine_map<(i) -> (i * {2**62} * 2)>", "does not fit in 64 bits"),
     "a string that is not closed": ('#a = "' + "a" * 10**5, "string literal"),

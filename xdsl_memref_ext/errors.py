@@ -12,6 +12,9 @@ _POSITION = re.compile(r"(.*?):(\d+):(\d+):")
 # How much of a long source line is shown on each side of the caret.
 _EXCERPT_REACH = 120
 
+# A message may quote a token or a constant of any length.
+_LONGEST_MESSAGE = 4000
+
 
 class _LocatedError(Exception):
     """An error whose text starts with file:line:col. Line and column are 0 if it does not."""
@@ -87,7 +90,7 @@ def position_of(op: Operation) -> str:
 
 
 def error_at_location(at: FileLineColLoc | None, message: str) -> CompileError:
-    return CompileError(f"{_position(at)}: error: {message}{_excerpt(at)}")
+    return CompileError(f"{_position(at)}: error: {message[:_LONGEST_MESSAGE]}{_excerpt(at)}")
 
 
 def error_at(op: Operation, message: str) -> CompileError:

@@ -8,6 +8,8 @@ MAX_EXTENT = 2**56
 # Regions, types, attributes and brackets inside one another.
 MAX_NESTING = 256
 
+MAX_INTEGER_BITS = 2**16
+
 MAX_AFFINE_OPERATORS = 1024
 
 MAX_SOURCE_BYTES = 2**30

@@ -31,7 +31,7 @@ from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from xdsl_memref_ext.limits import MAX_NESTING, MAX_RANK
+from xdsl_memref_ext.limits import MAX_INTEGER_BITS, MAX_NESTING, MAX_RANK
 from xdsl_memref_ext.syntax.affine_parser import SemiAffineParser
 from xdsl_memref_ext.syntax.depth import reserve_frames
 from xdsl_memref_ext.syntax.lexer import Lexer
@@ -130,6 +130,12 @@ class AttributeParser(Parser):
         if not -(2**63) <= number.value.data < 2**63:
             self.raise_error("the number does not fit in an index", start)
         return number
+
+    def _parse_optional_integer_or_float_type(self) -> TypeAttribute | None:
+        start, type = self.pos, super()._parse_optional_integer_or_float_type()
+        if isinstance(type, IntegerType) and type.bitwidth > MAX_INTEGER_BITS:
+            self.raise_error(f"the type has more than {MAX_INTEGER_BITS} bits", start)
+        return type
 
     def _parse_vector_attrs(self) -> VectorType:
         start, vector = self.pos, super()._parse_vector_attrs()

@@ -17,12 +17,12 @@ from xdsl_memref_ext.syntax.legacy import modern_name, modernize
 from xdsl_memref_ext.syntax.legacy_forms import LEGACY_FORMS, LegacyForm
 from xdsl_memref_ext.syntax.source import Source
 
-_COUNTERS = re.compile(r"^\d+$|(?:_\d+)++$")
+_BEFORE_COUNTERS = re.compile(r"(?:\d++(?:_|$))*+(.*)")  # reads a name from its end
 
 
 def _name_hint(name: str) -> str | None:
     """xDSL's printer adds counters such as `_1`, and two names clash if a hint ends in one."""
-    return _COUNTERS.sub("", name) or None
+    return _BEFORE_COUNTERS.sub(r"\1", name[::-1], count=1)[::-1] or None
 
 
 def _spread_locations(module: ModuleOp) -> None:
