@@ -72,7 +72,7 @@ def _command(line: str, module: Module) -> dict[str, float]:
         Path(directory, "in.mlir").write_text(module.text)
         np.save(Path(directory, "a.npy"), np.zeros(_MATRIX_SHAPE, np.float32))
         command = [_SCRIPTS / script, *arguments]
-        run = partial(subprocess.run, command, cwd=directory, capture_output=True, check=True)
+        run = partial(subprocess.run, command, cwd=directory, stdout=subprocess.DEVNULL, check=True)
         return {"ms": 1e3 * seconds(run)}
 
 
