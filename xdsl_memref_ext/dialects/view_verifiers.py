@@ -18,9 +18,8 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.utils import verify_dynamic_index_list
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
-from xdsl.irdl import IRDLOperation
+from xdsl.irdl import IRDLOperation, irdl_to_attr_constraint
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from xdsl_memref_ext.dialects import view_types as infer
 from xdsl_memref_ext.dialects.memref_types import (
@@ -143,8 +142,9 @@ def _transpose(op: Any) -> None:
     expect(square and None not in axes, "expected a permutation map, but got {}", affine_map)
     expected = infer.transpose_type(source_type(op), permutation(op))
     result = result_type(op)
-    # MLIR takes the identity layout for dense strides only if they are static, and not at rank 1.
-    may_be_dense = len(axes) != 1 and None not in static_part(spelled_view(expected).strides)
+    # MLIR compares simplified affine maps, which match the identity layout only in these cases.
+    dynamic = static_part(spelled_view(expected).strides).count(None)
+    may_be_dense = (dynamic == 0 and len(axes) != 1) or (dynamic == 1 and len(axes) > 2)
     spelled = may_be_dense or not has_identity_layout(result)
     _expect_result(op, spelled and _fields(expected) == _fields(result), expected)
 
@@ -307,15 +307,28 @@ VERIFIERS: dict[str, Callable[[Operation], None]] = _RETYPING | {
 }
 
 
+_LISTS_OF_AXES = irdl_to_attr_constraint(ArrayAttr[ArrayAttr[IntegerAttr]])
+
+# Ops are verified after parsing, before compiling and between passes, and seldom change.
+_valid_signatures: set[object] = set()
+_MAX_SIGNATURES = 2048
+
+
 def _check_group_order(op: Operation) -> None:
     """xDSL's constraint on the attribute would refuse these too, without naming the group."""
-    if isa(op.properties.get("reassociation"), ArrayAttr[ArrayAttr[IntegerAttr]]):
+    if (listed := op.properties.get("reassociation")) is not None and _LISTS_OF_AXES.verifies(
+        listed
+    ):
         groups = reassociation(op)
         infer.check_groups(groups, sum(map(len, groups)))
 
 
 def verify_view_op(op: Operation) -> None:
     """Raise `CompileError` unless `op`, whose name is in `VERIFIERS`, is valid."""
+    signature = (type(op), op.operand_types, op.result_types, *op.properties.items())
+    is_plain = not (op.attributes or op.regions or op.successors)
+    if is_plain and signature in _valid_signatures:
+        return
     try:
         for value in (*op.operands, *op.results):
             check_memref_type(value.type)
@@ -327,3 +340,7 @@ def verify_view_op(op: Operation) -> None:
             _check_kept(op, source_type(op).element_type)
     except VerifyException as error:
         raise error_at(op, str(error)) from None
+    if len(_valid_signatures) >= _MAX_SIGNATURES:
+        _valid_signatures.clear()
+    if is_plain:
+        _valid_signatures.add(signature)
