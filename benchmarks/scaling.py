@@ -96,8 +96,8 @@ def _best(stage: Stage, module: Module, repeats: int) -> dict[str, float]:
 def _print_start_up() -> None:
     command = [sys.executable, "-c", _PLUGIN_IMPORT]
     added = min(float(subprocess.check_output(command)) for _ in range(3))
-    whole = _best(partial(_command, "xdsl-opt in.mlir"), Module("", 0), 3)["ms"]
-    print(f"\nPlain `xdsl-opt` on an empty file takes {whole:.0f} ms,", end=" ")
+    whole = _best(partial(_command, "xdsl-opt in.mlir"), Module("module {}", 0), 3)["ms"]
+    print(f"\nPlain `xdsl-opt` on an empty module takes {whole:.0f} ms,", end=" ")
     print(f"of which importing our entry point takes {added * 1e3:.1f} ms.")
 
 
