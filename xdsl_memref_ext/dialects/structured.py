@@ -103,8 +103,8 @@ def reach(
     if index.kind == AffineBinaryOpKind.Add:
         return low + right_low, high + right_high
     if index.kind == AffineBinaryOpKind.Mul:
-        ends = low * right_low, high * right_high
-        return ends[::-1] if fn.lt(right_high, 0) == 1 else ends
+        first, last = low * right_low, high * right_high
+        return (last, first) if fn.lt(right_high, 0) == 1 else (first, last)
     divide = fn.ceildiv if index.kind == AffineBinaryOpKind.CeilDiv else fn.floordiv
     first, last = divide(low, right_low), divide(high, right_low)
     if index.kind != AffineBinaryOpKind.Mod:

@@ -122,10 +122,10 @@ class GenericOp(stock.GenericOp):
         attributes = dict(traits.data)
         iterators = attributes.get("iterator_types")
         if isinstance(iterators, ArrayAttr):
-            known: dict[Attribute, Attribute] = {
-                StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType
+            known: dict[Any, Any] = {
+                StringAttr(str(kind)): IteratorTypeAttr(kind) for kind in IteratorType
             }
-            attributes["iterator_types"] = ArrayAttr(known.get(kind, kind) for kind in iterators)
+            attributes["iterator_types"] = ArrayAttr(known.get(kind) or kind for kind in iterators)
         inputs, outputs = text.parse_operands(parser)
         if parser.parse_optional_keyword("attrs"):
             parser.parse_punctuation("=")

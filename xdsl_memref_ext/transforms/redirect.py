@@ -125,7 +125,7 @@ class Redirector:
             self.set_operands(op, operands)
 
     def finish(self) -> None:
-        new_values = {
+        new_values: dict[SSAValue, SSAValue] = {
             old: new
             for op, values in self._replaced.items()
             for old, new in zip(op.results, values)

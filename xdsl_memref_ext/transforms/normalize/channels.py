@@ -53,9 +53,10 @@ def sent_by(op: Operation) -> list[Sent]:
         return [Sent((referenced(op), IN), range(count))]
     if op.name == "func.return" or (op.name in _YIELDS and parent.name in _YIELDING):
         return [Sent((parent, OUT), range(count))]
-    if op.name in _LOOPS:
-        carried = range(count - len(op.results), count)
-        return [Sent((op, OUT), carried, -1 if op.name == "affine.for" else None)]
+    if op.name == "scf.for":
+        return [Sent((op, OUT), range(3, count))]
+    if op.name == "affine.for":
+        return [Sent((op, OUT), range(count - integers(op, SEGMENTS)[-1], count), -1)]
     if op.name == "scf.while" or (op.name == "scf.yield" and parent.name == "scf.while"):
         return [Sent((op if op.regions else parent, IN), range(count))]
     if op.name == "scf.condition":

@@ -1,6 +1,6 @@
 """Which tiled memrefs must stay as they are. One use that needs the type stops all the others."""
 
-from typing import Any
+from typing import Any, cast
 
 from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Operation
@@ -80,7 +80,7 @@ class TiledObstacles(Obstacles):
             self._visit_signature(op)
         elif op.name == "memref.global" and is_tiled(kind := op.properties["type"]):
             self._check_type(op, kind, op)
-            if tiled_types.index_count(kind):
+            if tiled_types.index_count(cast(MemRefType, kind)):
                 self.block(op, op, f"has no values for the symbols of '{kind}'")
 
     def _visit_signature(self, function: Operation) -> None:
