@@ -185,6 +185,8 @@ class ControlFlowWriter(InstructionWriter, ABC):
 
     def power(self, base: Value, exponent: Value) -> str:
         """By repeated squaring. A negative power of an integer is truncated towards zero."""
+        if exponent[0] == "i1":
+            exponent = "i8", self.let(f"sext {typed(exponent)} to i8")
         kind, counter = base[0], exponent[0]
         is_integer = kind[0] == "i"
         one, multiply = ("1", "mul") if is_integer else ("1.0", "fmul")

@@ -17,7 +17,8 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
-from xdsl.ir import Attribute, EnumAttribute
+from xdsl.dialects.utils import EnumAttribute
+from xdsl.ir import Attribute
 from xdsl.irdl import (
     IRDLOperation,
     ParsePropInAttrDict,
@@ -51,7 +52,7 @@ class Punctuation(StrEnum):
 
 
 @irdl_attr_definition
-class PunctuationAttr(EnumAttribute[Punctuation]):  # type: ignore
+class PunctuationAttr(EnumAttribute[Punctuation]):
     name = "vector.punctuation"
 
     @classmethod

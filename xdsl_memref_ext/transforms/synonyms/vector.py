@@ -7,6 +7,7 @@ from typing import Any
 from xdsl.dialects import arith, memref, vector
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AnyFloat,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
     IntegerAttr,
@@ -19,6 +20,8 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
 from xdsl_memref_ext.dialects.memref_types import is_strided
+from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS
+from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
@@ -168,6 +171,28 @@ def _from_elements(expander: Expander, op: Any) -> Values:
     return [result]
 
 
+def _reduction(expander: Expander, op: Any) -> Values | None:
+    """The lanes are combined in their order, after the accumulator."""
+    source, *initial = op.operands
+    if not _is_flat(source.type):
+        return None
+    element, kind = source.type.element_type, op.kind.data.value
+    is_float = isinstance(element, AnyFloat)
+    kind = kind.removesuffix("i") if kind[:3] in ("min", "max") else kind + "if"[is_float]
+    combiner = COMBINERS.get(kind)
+    if combiner is None or kind.endswith("f") != is_float:
+        raise error_at(op, f"cannot reduce {element} with '{op.kind.data.value}'")
+    flags = {"fastmath": op.fastmath} if is_float else {}
+
+    def at(lane: Num) -> SSAValue:
+        return _at_lane(expander, vector.ExtractOp, [source], lane, element)
+
+    def step(lane: Num, total: SSAValue) -> Values:
+        return [expander.value(combiner, [total, at(lane)], element, **flags)]
+
+    return expander.loop(0 if initial else 1, source.type.get_shape()[0], step, initial or [at(0)])
+
+
 def _lane_count(op: Any) -> int:
     return op.results[0].type.get_shape()[0]
 
@@ -184,6 +209,7 @@ RULES: dict[str, Rule] = {
     "vector.from_elements": _if_flat(_from_elements),
     "vector.maskedload": _masked_access,
     "vector.maskedstore": _masked_access,
+    "vector.reduction": _reduction,
     "vector.step": _if_flat(lambda expander, op: [_lane_numbers(expander, _lane_count(op))]),
     "vector.transfer_read": _mapped_transfer,
     "vector.transfer_write": _mapped_transfer,
