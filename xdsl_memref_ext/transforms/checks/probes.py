@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, MemRefT
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import type_view, unknown_view, view_type
+from xdsl_memref_ext.dialects.view_ops import RankOp
 from xdsl_memref_ext.dialects.view_semantics import as_typed, derive, derive_reshape
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout import requirements as require
@@ -62,7 +63,7 @@ class Probe:
     def _rank(self, value: SSAValue) -> Num:
         if isinstance(value.type, MemRefType):
             return value.type.get_num_dims()
-        return self.emit.number(self.emit.value(memref.RankOp, [value], INDEX), 0, MAX_RANK)
+        return self.emit.number(self.emit.value(RankOp, [value], INDEX), 0, MAX_RANK)
 
     def _dim(self, value: SSAValue, axis: Num) -> Num:
         size = self.emit.value(memref.DimOp, [value, self.emit.index(axis)], INDEX)
