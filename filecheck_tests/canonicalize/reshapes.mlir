@@ -67,3 +67,13 @@ func.func @unranked_source(%u: memref<*xf32>) -> memref<?x?xf32> {
   %r = memref.reshape %u(%fixed) : (memref<*xf32>, memref<2xi32>) -> memref<?x?xf32>
   return %r : memref<?x?xf32>
 }
+
+// A ranked result would have another base pointer.
+// CHECK-LABEL: @unranked_result_stays
+// CHECK: memref.reshape %u(%shape) : {{.*}} -> memref<*xf32>
+func.func @unranked_result_stays(%u: memref<*xf32>) -> memref<*xf32> {
+  %fixed = memref.get_global @fixed : memref<2xi32>
+  %shape = memref.cast %fixed : memref<2xi32> to memref<?xi32>
+  %r = memref.reshape %u(%shape) : (memref<*xf32>, memref<?xi32>) -> memref<*xf32>
+  return %r : memref<*xf32>
+}

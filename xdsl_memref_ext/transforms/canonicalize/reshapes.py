@@ -105,9 +105,9 @@ def static_reshape(op: Operation, draft: Draft) -> SSAValue | None:
     static = dense_type(source_type(op), sizes)
     if isinstance(source.type, MemRefType):
         return draft.cast(draft.reshape(source, sizes), static)
-    if static == op.results[0].type:
+    # A ranked result would move the base pointer, which an unranked one keeps.
+    if static == op.results[0].type or not isinstance(op.results[0].type, MemRefType):
         return None
-    shape = draft.cast(shape, dense_type(ranked_type(shape), [len(sizes)]))
     return draft.view(ops.ReshapeOp(source, shape, static))
 
 
