@@ -42,12 +42,15 @@ RETYPING = ("memref.cast", "memref.subview", "memref.transpose", "linalg.reshape
 _ELSEWHERE = "whose buffer may not start at its base pointer, so its views stay strided"
 
 
-def _starts_buffer(kind: Attribute) -> bool:
-    """Whether the buffer of any value of this type starts at the base pointer."""
+def _starts_buffer(kind: Attribute, in_signature: bool) -> bool:
+    """Whether the buffer of any value of this type starts at the base pointer.
+
+    An array from outside gets the base pointer of its buffer if the signature leaves the offset open.
+    """
     if not isinstance(kind, MemRefType) or not is_strided(kind):
-        return True
+        return in_signature or isinstance(kind, MemRefType)
     view = type_view(kind)
-    return not isinstance(view.offset, int) or view.span()[0] == 0
+    return view.span()[0] == 0 or (in_signature and not isinstance(view.offset, int))
 
 
 def _reaches_below_base(allocation: Operation) -> bool:
@@ -100,7 +103,7 @@ class StridedObstacles(Obstacles):
     def _comes_from_outside(
         self, node: SSAValue | Slot, kind: Attribute, op: Operation, verb: str
     ) -> None:
-        if not _starts_buffer(kind):
+        if not _starts_buffer(kind, op.name == "func.func"):
             self.block(node, op, f"{verb} '{kind}', {_ELSEWHERE}")
 
     def remaining(self) -> Iterator[Obstacle]:

@@ -12,13 +12,13 @@ from xdsl_memref_ext.dialects.memref_types import view_type
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.flat import size_at
-from xdsl_memref_ext.layout.requirements import has_sizes
+from xdsl_memref_ext.layout.requirements import has_sizes, in_bounds
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
 from xdsl_memref_ext.transforms.emitter import Emitter, Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
 from xdsl_memref_ext.transforms.lower_structured import erase
-from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
+from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body
 from xdsl_memref_ext.transforms.nearby import Nearby
 from xdsl_memref_ext.transforms.normalize import tiled_types
 from xdsl_memref_ext.transforms.normalize.boundaries import (
@@ -26,7 +26,7 @@ from xdsl_memref_ext.transforms.normalize.boundaries import (
     Boundaries,
     selects_to_branches,
 )
-from xdsl_memref_ext.transforms.normalize.channels import Slot
+from xdsl_memref_ext.transforms.normalize.channels import OUT, Slot
 from xdsl_memref_ext.transforms.normalize.obstacles import Obstacle, is_open, is_tiled
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import BUFFER_USERS
 from xdsl_memref_ext.transforms.normalize.tiled_loops import (
@@ -52,7 +52,12 @@ class _Untiler(Boundaries):
     def index_count(self, slot: Slot, kind: Attribute) -> int | None:
         if not is_tiled(kind) or slot in self.blocked:
             return None
-        return 0 if is_open(slot[0][0]) else tiled_types.index_count(cast(MemRefType, kind))
+        (owner, side), _ = slot
+        if is_open(owner):
+            goes_out = has_body(cast(Operation, owner)) == (side == OUT)
+            if goes_out or tiled_types.tiles_of_dynamic_axes(kind) is not None:
+                return 0
+        return tiled_types.index_count(cast(MemRefType, kind))
 
     def storage_type(self, kind: MemRefType) -> MemRefType:
         return tiled_types.storage_type(kind)
@@ -129,11 +134,15 @@ class _Untiler(Boundaries):
     def convert_access(self, op: Operation) -> None:
         if (pack := self.packs.get(memref := accessed_memref(op))) is None:
             return
-        layout = tiled_types.layout_map(cast(MemRefType, memref.type))
-        number = self.redirector.symbolic.number
+        kind, storage = cast(MemRefType, memref.type), pack.operands[0]
+        layout, number = tiled_types.layout_map(kind), self.redirector.symbolic.number
         symbols = pack.operands[len(pack.operands) - layout.num_symbols :]
         indices = apply_map(layout, [*access_indices(op, number), *map(number, symbols)])
-        self.redirector.access(op, pack.operands[0], indices)
+        if self.has_checks and tiled_types.tiles_of_dynamic_axes(kind) is None:
+            # Nothing has checked that the symbols and sizes which came with the storage fit it.
+            for need in in_bounds(indices, self.redirector.symbolic.view(storage).sizes):
+                emit_check(self.redirector.before(op), self.symbols, subject_of(op), need)
+        self.redirector.access(op, storage, indices)
 
     def finish(self) -> None:
         for pack in self.packs.values():

@@ -19,7 +19,6 @@ from xdsl_memref_ext.transforms.normalize.channels import (
 from xdsl_memref_ext.transforms.normalize.obstacles import (
     Obstacles,
     functions_used_as_values,
-    is_open,
     is_tiled,
     values_made_by,
 )
@@ -90,9 +89,6 @@ class TiledObstacles(Obstacles):
             self._check_type(slot, kind, function)
             if user := self._used_as_values.get(function):
                 self.block(slot, user, f"fixes the type of a function that has '{kind}'")
-            elif is_open(function) and tiled_types.tiles_of_dynamic_axes(kind) is None:
-                reason = f"is public or external, and the storage of '{kind}' does not describe it"
-                self.block(slot, function, reason)
 
     def _check_type(self, node: Node, kind: Any, op: Operation) -> None:
         if tiled_types.has_negative_indices(kind):
