@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from support import mlir_opt, needs_mlir
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 import xdsl_memref_ext as ext
@@ -301,3 +304,15 @@ def test_dynamic_shapes_are_checked_exactly(index, needed):
     run(*others, numbers([needed]))
     with pytest.raises(ext.RuntimeCheckError, match=f"operand 0 has size {needed - 1}"):
         run(*others, numbers([needed - 1]))
+
+
+def test_ops_built_with_the_classes_of_xdsl_run():
+    text = function(f"""linalg.transpose ins({M}) outs(%t : memref<4x4xf32>) permutation = [1, 0]
+      linalg.matmul ins(%m, %m : memref<4x4xf32>, memref<4x4xf32>) outs(%t : memref<4x4xf32>)""")
+    ctx = Context()
+    for name, load in get_all_dialects().items():
+        ctx.register_dialect(name, load)
+    module = Parser(ctx, text.replace("%d: memref<?xf32>", "%t: memref<4x4xf32>")).parse_module()
+    matrix, out = numbers([4, 4]), numbers([4, 4])
+    ext.jit(module).f(numbers([4]), numbers([5]), matrix, 0.0, numbers([4], "i1"), out)
+    np.testing.assert_array_equal(out, matrix.T + matrix @ matrix)

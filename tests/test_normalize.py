@@ -267,3 +267,44 @@ def test_public_function_takes_the_symbols_that_its_storage_cannot_tell(steps):
         assert tuple(read(tiles, *point, 6, 2)) == (NUMBERS[point], 6)
     with pytest.raises(ext.RuntimeCheckError, match="out of bounds"):
         read(tiles, 0, 5, 6, 1)
+
+
+REGIONS = """
+func.func @main(%out: memref<3x6xi32>, %case: index) -> index {
+  %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c3 = arith.constant 3 : index
+  %c4 = arith.constant 4 : index  %c6 = arith.constant 6 : index  %two = arith.constant 2 : i32
+  %a = memref.alloca OPERANDS : !m
+  %b = memref.alloca OPERANDS : !m
+  linalg.fill ins(%two : i32) outs(%b : !m)
+  linalg.map outs(%a : !m) (%old: i32) {
+    %column = linalg.index 1 : index
+    %x = arith.index_cast %column : index to i32
+    linalg.yield %x : i32
+  }
+  %p = scf.index_switch %case -> !m case 0 { scf.yield %a : !m } default { scf.yield %b : !m }
+  %q = scf.execute_region -> !m { scf.yield %p : !m }
+  %r = memref.alloca_scope -> !m { memref.alloca_scope.return %q : !m }
+  %s = affine.if affine_set<(i) : (i - 2 >= 0)>(%case) -> !m {
+    affine.yield %a : !m
+  } else {
+    affine.yield %r : !m
+  }
+  %t = memref.assume_alignment %s, 4 : !m
+  memref.prefetch %t[%c0, %c0], read, locality<1>, data : !m
+  scf.parallel (%i, %j) = (%c0, %c0) to (%c3, %c6) step (%c1, %c1) {
+    %before = memref.atomic_rmw addi %two, %t[%i, %j] : (i32, !m) -> i32
+  }
+  linalg.copy ins(%t : !m) outs(%out : memref<3x6xi32>)
+  %rank = memref.rank %t : !m
+  return %rank : index
+}"""
+
+
+@each_pipeline
+@pytest.mark.parametrize("layout", ["tiled, dynamic", "permuted", "run-time strides"])
+def test_regions_atomics_and_hints(layout, steps):
+    main = ext.jit(after(with_layout(REGIONS, layout), *steps)).main
+    for case, row in enumerate([np.arange(2, 8), 4, np.arange(2, 8)]):
+        out = np.zeros_like(NUMBERS)
+        assert main(out, case) == 2
+        np.testing.assert_array_equal(out, np.broadcast_to(row, out.shape))

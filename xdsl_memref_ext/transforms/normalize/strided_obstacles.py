@@ -45,7 +45,7 @@ _ELSEWHERE = "whose buffer may not start at its base pointer, so its views stay 
 def _starts_buffer(kind: Attribute, in_signature: bool) -> bool:
     """Whether the buffer of any value of this type starts at the base pointer.
 
-    An array from outside gets the base pointer of its buffer if the signature leaves the offset open.
+    An array from outside starts its buffer there if the signature leaves the offset open.
     """
     if not isinstance(kind, MemRefType) or not is_strided(kind):
         return in_signature or isinstance(kind, MemRefType)

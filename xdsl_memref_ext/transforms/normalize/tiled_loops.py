@@ -18,13 +18,12 @@ from xdsl_memref_ext.dialects.view_semantics import source_type
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.lower_structured import erase, lower_structured
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, is_public
+from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
 from xdsl_memref_ext.transforms.normalize.channels import referenced, signature_slots
 from xdsl_memref_ext.transforms.normalize.obstacles import Obstacles, is_tiled
 from xdsl_memref_ext.transforms.normalize.tiled_obstacles import is_linear
 from xdsl_memref_ext.transforms.normalize.tiled_types import index_count
 from xdsl_memref_ext.transforms.symbolic import Symbolic
-
-_NEW_BUFFERS = ("memref.alloc", "memref.alloca")
 
 
 def lower_whole_array_ops(module: ModuleOp, obstacles: Obstacles) -> bool:
@@ -49,7 +48,7 @@ def lower_whole_array_ops(module: ModuleOp, obstacles: Obstacles) -> bool:
 
 def _may_overlap(first: SSAValue, second: SSAValue) -> bool:
     def is_new(base: SSAValue) -> bool:
-        return isinstance(base.owner, Operation) and base.owner.name in _NEW_BUFFERS
+        return isinstance(base.owner, Operation) and base.owner.name in ALLOCATIONS
 
     def is_older(base: SSAValue) -> bool:
         """Whether `base` was there before the function made any buffer."""

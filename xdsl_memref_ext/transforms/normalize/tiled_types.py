@@ -12,13 +12,19 @@ from xdsl.dialects.builtin import (
     MemRefType,
     TensorType,
 )
-from xdsl.ir.affine import AffineMap
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineExpr,
+    AffineMap,
+    AffineSymExpr,
+)
 
-from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import type_view, view_type
+from xdsl_memref_ext.dialects.memref_types import map_layout, type_view, view_type
 from xdsl_memref_ext.dialects.structured import reach
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num, Symbol, split_linear, symbols_of
+from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.view import View, dense
 
 
@@ -81,18 +87,15 @@ def tiles_of_dynamic_axes(kind: MemRefType) -> list[tuple[int, int]] | None:
 
 def as_strided(kind: MemRefType, indices: Sequence[Num]) -> View | None:
     """The view that the memref is of its storage, if the map is linear, as a permutation is."""
-    count = kind.get_shape().count(DYNAMIC_INDEX)
-    dynamic, symbols = iter(indices[:count]), indices[count:]
-    sizes = tuple(next(dynamic) if size == DYNAMIC_INDEX else size for size in kind.get_shape())
-    storage, axes = dense(storage_sizes(kind, sizes, symbols)), [Symbol() for _ in sizes]
-    rest = storage.address(apply_map(layout_map(kind), [*(a.expr for a in axes), *symbols]))
-    strides: list[Num] = []
-    for axis in axes:
-        if (parts := split_linear(rest, axis)) is None:
-            return None
-        stride, rest = parts
-        strides.append(stride)
-    return View(rest, sizes, tuple(strides))
+    rest, layout = iter(indices), layout_map(kind)
+    sizes = [next(rest) if size == DYNAMIC_INDEX else size for size in kind.get_shape()]
+    symbols = list(rest)
+    strides = dense(storage_sizes(kind, sizes, symbols)).strides
+    address: AffineExpr = AffineConstantExpr(0)
+    for position, index in enumerate(layout.results, len(symbols)):
+        address += AffineBinaryOpExpr(AffineBinaryOpKind.Mul, index, AffineSymExpr(position))
+    flat = AffineMap(layout.num_dims, len(symbols) + len(strides), (address,))
+    return map_layout(flat, sizes, [*symbols, *strides])
 
 
 def stored_elements(kind: MemRefType, value: DenseIntOrFPElementsAttr) -> DenseIntOrFPElementsAttr:
