@@ -10,7 +10,7 @@ from functools import cache
 import llvmlite.binding as binding
 from llvmlite.binding.newpassmanagers import NewPassManager
 
-from xdsl_memref_ext.layout.target import Target
+from xdsl_memref_ext.layout.loops.target import Target
 
 LOCK = threading.RLock()
 """Held while we use LLVM, and across a fork, so that a child never finds LLVM half-way."""

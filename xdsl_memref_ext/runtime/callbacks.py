@@ -10,6 +10,8 @@ from xdsl.ir import Attribute
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType, allocated_view, has_identity_layout
 from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.requirements import Requirement, has_sizes
 from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.runtime import cpython
@@ -17,10 +19,9 @@ from xdsl_memref_ext.runtime.frames import Frame, NativeMemRef, known_element, s
 from xdsl_memref_ext.runtime.linker import support_code
 from xdsl_memref_ext.runtime.ownership import kind_of, lasting_array, record_of
 from xdsl_memref_ext.transforms.checks.check_op import emit_check
-from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
+from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
 from xdsl_memref_ext.transforms.pointer_emitter import Operand, PointerEmitter, define_function
 from xdsl_memref_ext.transforms.to_llvm import buffers, support
-from xdsl_memref_ext.transforms.to_llvm.allocations import CACHE_LINE
 from xdsl_memref_ext.transforms.to_llvm.buffers import Kind
 from xdsl_memref_ext.transforms.to_llvm.calls import pack_results, plain_inputs
 from xdsl_memref_ext.transforms.to_llvm.descriptors import from_arguments
@@ -28,10 +29,9 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import from_arguments
 _ALLOCATE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 
 
-def emit_python_call(emit: PointerEmitter, symbol: str, memory: Any) -> None:
-    """Call the object at `symbol`. If it raises, the call fails with its exception."""
-    done = cpython.call_python(emit, emit.symbol_address(symbol), emit.context(), memory)
-    emit_check(emit, emit.symbols, "", Requirement(fn.ne(done, 0), "Python raised an exception"))
+def check_python_returned(emit: PointerEmitter, returned: Num) -> None:
+    """If Python raised, the call fails with its exception in place of this message."""
+    emit_check(emit, emit.symbols, "", Requirement(returned, "Python raised an exception"))
 
 
 def can_return(kind: Attribute) -> bool:
@@ -49,7 +49,7 @@ class Callback:
 
     def define(self, symbols: ModuleSymbols, name: str) -> str:
         """Give `name` a body that calls this object. Returns the symbol to bind it to."""
-        symbol, signature = symbols.fresh_name("callback"), self.signature
+        symbol, signature = f"{PREFIX}callback.{name}", self.signature
 
         def body(emit: PointerEmitter, *given: Any) -> Operand | None:
             memory = emit.slot(self.frame.size)
@@ -57,12 +57,15 @@ class Callback:
                 emit, signature.inputs.data, [emit.operand(part) for part in given]
             )
             self.frame.emit_store(emit, memory, arguments)
-            emit_python_call(emit, f"{symbol}.{name}", memory)
+            returned = cpython.call_python(
+                emit, emit.symbol_address(symbol), emit.context(), memory
+            )
+            check_python_returned(emit, fn.ne(returned, 0))
             results = self.frame.emit_load(emit, memory, len(arguments))
             return next(iter(pack_results(emit, signature.outputs.data, results)), None)
 
         define_function(symbols, name, plain_inputs(signature), body, exported=False, marks=())
-        return f"{symbol}.{name}"
+        return symbol
 
     def __call__(self, context: int, memory: int) -> None:
         count, outputs = len(self.signature.inputs), self.signature.outputs.data

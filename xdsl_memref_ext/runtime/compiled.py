@@ -1,7 +1,8 @@
 """A module in native code, with all that the code needs to stay alive."""
 
+import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from io import StringIO
 from typing import Any
@@ -10,10 +11,12 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.printer import Printer
 
+from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
 from xdsl_memref_ext.runtime.entries import Signature
 from xdsl_memref_ext.runtime.externals import Externals, Library
 from xdsl_memref_ext.runtime.function import Function
-from xdsl_memref_ext.runtime.linker import Code
+from xdsl_memref_ext.runtime.linker import HOST, Code
+from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.frontend import parse
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public, symbol_name
 from xdsl_memref_ext.transforms.pipeline import prepare
@@ -48,6 +51,9 @@ class CompiledModule:
         prepare(module, checks=options.checks)
         module.attributes[SHARED_SUPPORT] = UnitAttr()
         exports = _lowered_exports(module)
+        threads = min(options.threads or len(os.sched_getaffinity(0)), MAX_THREADS)
+        target = replace(HOST.target, threads=threads)
+        self.sites = plan_at_run_time(module, target, self._externals.bind)
         program = lower_module(module, for_python=True, provided=self._externals.provided(module))
         self._externals.resolve(program)
         self.exports: Mapping[str, _Export] = exports | _exports(program)
@@ -61,7 +67,7 @@ class CompiledModule:
         ).builtin()
 
     def all_code(self) -> list[Code]:
-        return [self.code]
+        return [self.code, *(code for site in self.sites for code in site.code())]
 
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._source

@@ -14,11 +14,11 @@ from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.backend.module import global_data, is_declaration
 from xdsl_memref_ext.errors import error_at
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.runtime.callbacks import Callback, can_return, on_arrays
 from xdsl_memref_ext.runtime.frames import can_cross
 from xdsl_memref_ext.runtime.helpers import runner_helper
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name, symbol_name
-from xdsl_memref_ext.transforms.to_llvm.allocations import CACHE_LINE
 from xdsl_memref_ext.transforms.to_llvm.calls import C_INTERFACE
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.names import address_in, system_libraries

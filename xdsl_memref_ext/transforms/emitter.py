@@ -35,7 +35,7 @@ INDEX = IndexType()
 OpT = TypeVar("OpT", bound=Operation)
 Values = Sequence[SSAValue]
 
-_PREDICATES = {
+PREDICATES = {
     name: IntegerAttr(code, i64) for code, name in enumerate(arith.CMPI_COMPARISON_OPERATIONS)
 }
 
@@ -96,6 +96,10 @@ class Emitter:
             self._made[key] = make()
         return self._made[key]
 
+    def bind(self, symbol: Symbol, value: SSAValue) -> None:
+        """Let `value` stand for `symbol` in this scope, whatever its origin."""
+        self._made[symbol] = value
+
     def insert(self, op: OpT) -> OpT:
         if self.location is not None:
             op.location = self.location
@@ -136,7 +140,7 @@ class Emitter:
     def compare(
         self, predicate: str, left: SSAValue, right: SSAValue, result: Attribute = i1
     ) -> SSAValue:
-        return self.value(arith.CmpiOp, (left, right), result, predicate=_PREDICATES[predicate])
+        return self.value(arith.CmpiOp, (left, right), result, predicate=PREDICATES[predicate])
 
     def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
         return self.value(arith.SelectOp, (condition, if_true, if_false), if_true.type)
@@ -203,6 +207,8 @@ class Emitter:
     def _atom(self, atom: Atom, exact: bool) -> SSAValue:
         if isinstance(atom, Call):
             return self.once((atom, exact), lambda: self._call(atom, exact))
+        if atom in self._made:
+            return self._made[atom]
         origin = cast(Symbol, atom).origin
         return self._field(origin) if isinstance(origin, Field) else origin
 

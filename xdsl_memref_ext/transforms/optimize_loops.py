@@ -1,15 +1,97 @@
-from dataclasses import dataclass
+"""The `memref-ext-optimize-loops` pass: plans as versions of a nest, each behind its guard."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.plan import Plan, plan
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.transforms.checks.check_op import CHECKED
+from xdsl_memref_ext.transforms.checks.hoisting import guards
+from xdsl_memref_ext.transforms.checks.obligations import requirements_of
+from xdsl_memref_ext.transforms.loops.body import LoopNest
+from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
+from xdsl_memref_ext.transforms.loops.guessing import examples
+from xdsl_memref_ext.transforms.loops.kernel import emit_plan
+from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
+from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+from xdsl_memref_ext.transforms.symbolic import Symbolic
 
-def plan_in_place(module, target):
-    pass
+_MAX_VERSIONS = 6
+
+
+def likely_plans(found: LoopNest, target: Target, limit: int = _MAX_VERSIONS) -> list[Plan]:
+    """Plans for guessed inputs. Each is for an input that those before it turn away."""
+    plans: list[Plan] = []
+    for example in islice(examples(found), limit):
+        oracle = Oracle(example, picky=False)
+        if oracle.value(runs(found)) and not any(oracle.value(known.guard) for known in plans):
+            plans.append(plan(found.nest, oracle, target))
+    return plans
+
+
+def _is_defined(nest: Operation, symbolic: Symbolic) -> Num:
+    """A test before `nest` that no check inside it would fail."""
+    conditions: list[Num] = []
+    for op in nest.walk():
+        for need in requirements_of(op, symbolic, symbolic.wrapping):
+            hoisted = (
+                {nest: need.condition} if op is nest else dict(guards(op, need.condition, symbolic))
+            )
+            conditions.append(1 if need.condition == 1 else hoisted.get(nest, 0))
+    return fn.all_of(*conditions)
+
+
+def _emit_versions(
+    emit: PointerEmitter, op: Operation, found: LoopNest, plans: Sequence[Plan], valid: Num
+) -> None:
+    if not plans:
+        return move_here(emit, op)
+    emit.branch(
+        fn.all_of(valid, plans[0].guard),
+        lambda: emit_plan(emit, plans[0], found.body, found.body.inputs),
+        lambda: _emit_versions(emit, op, found, plans[1:], valid),
+    )
+
+
+def plan_in_place(module: ModuleOp, target: Target) -> None:
+    symbolic, symbols = Symbolic(), ModuleSymbols(module)
+    for op, found in list(find_nests(module, symbolic)):
+        if isinstance(found, str):
+            continue
+        plans = [made for made in likely_plans(found, target) if made.schedules and not made.remark]
+        # Checks that are inserted later reach only the original, so it gets whatever is in doubt.
+        valid = fn.all_of(
+            runs(found), 1 if CHECKED in module.attributes else _is_defined(op, symbolic)
+        )
+        if plans and valid != 0:
+            emit = PointerEmitter(op.next_op or op, symbols)
+            emit.location = op.location
+            valid = valid if isinstance(valid, int) else emit.number(emit.condition(valid))
+            emit.assume_no_overflow = True
+            bind_pointers(emit, found)
+            _emit_versions(emit, op, found, plans, valid)
 
 
 @dataclass(frozen=True)
 class OptimizeLoopsPass(ModulePass):
+    """Vectorizes and tiles copies, linalg ops and loop nests, for vectors of `vector_bytes`."""
+
     name = "memref-ext-optimize-loops"
 
-    def apply(self, ctx, op):
-        pass
+    vector_bytes: int = 32
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.vector_bytes not in (16, 32, 64):
+            raise ValueError(f"vector_bytes must be 16, 32 or 64, not {self.vector_bytes}")
+        lower_synonyms(op)
+        plan_in_place(op, Target(self.vector_bytes, registers=16, is_x86=False))

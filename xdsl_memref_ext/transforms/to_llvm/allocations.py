@@ -11,6 +11,7 @@ from xdsl_memref_ext.dialects.memref_types import allocated_view, has_identity_l
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.effects import is_memref
@@ -22,7 +23,6 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import Descriptor, Lowered, 
 from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern, element_size
 from xdsl_memref_ext.transforms.to_llvm.views import typed
 
-CACHE_LINE = 64
 # No system has this much memory, and sums of such sizes do not overflow.
 _TOO_MANY_BYTES = 2**60
 # A function reserves up to this much stack when it starts, without asking if there is room.

@@ -12,6 +12,7 @@ from xdsl.rewriter import Rewriter
 from xdsl_memref_ext.dialects.memref_types import element_bytes, has_identity_layout
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.errors import error_at
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, CHECKED, IS_LIVE
 from xdsl_memref_ext.transforms.effects import lends_buffers, may_be_written, stores_buffers
 from xdsl_memref_ext.transforms.llvm_types import llvm_type, nested_array
@@ -24,7 +25,6 @@ from xdsl_memref_ext.transforms.module_symbols import (
     referenced_name,
 )
 from xdsl_memref_ext.transforms.symbolic import Symbolic
-from xdsl_memref_ext.transforms.to_llvm.allocations import CACHE_LINE
 from xdsl_memref_ext.transforms.to_llvm.c_interface import define_c_interface, define_plain_entry
 from xdsl_memref_ext.transforms.to_llvm.calls import packed_type, plain_inputs
 from xdsl_memref_ext.transforms.to_llvm.function_body import BodyLowering

@@ -1,0 +1,110 @@
+"""Finds the iterations of a nest that may run in any order."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+
+
+def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Num]]:
+    """The stride and extent of each axis along which the stream moves."""
+    walk = {axis: (stream.strides[axis], nest.extents[axis]) for axis in axes}
+    for axis, count in nest.ragged:
+        if (
+            axis in walk
+            and stream.strides[axis] == stream.strides[axis + 1] * nest.extents[axis + 1]
+        ):
+            walk[axis] = (walk.pop(axis + 1)[0], count)
+    return [(stride, extent) for stride, extent in walk.values() if stride != 0 and extent != 1]
+
+
+def _bytes_spanned(
+    nest: Nest, stream: Stream, axes: Sequence[int], oracle: Oracle
+) -> tuple[Num, Num]:
+    ends: list[Num] = [min(stream.offsets), max(stream.offsets) + 1]
+    for stride, extent in _walk(nest, stream, axes):
+        ends[oracle.holds(fn.le(0, stride))] += stride * (extent - 1)
+    return stream.base + ends[0] * stream.size, stream.base + ends[1] * stream.size
+
+
+def _move_together(a: Stream, b: Stream, axes: Sequence[int]) -> Num:
+    return fn.all_of(*(fn.eq(a.strides[axis] * a.size, b.strides[axis] * b.size) for axis in axes))
+
+
+def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
+    """Whether the streams share no byte while the first `fixed` loops stand still."""
+    if a.is_hoisted or b.is_hoisted or not oracle.holds(_move_together(a, b, range(fixed))):
+        fixed = 0
+    (a_first, a_end), (b_first, b_end) = (
+        _bytes_spanned(nest, s, range(fixed, nest.rank), oracle) for s in (a, b)
+    )
+    return oracle.holds(fn.any_of(fn.le(a_end, b_first), fn.le(b_end, a_first)))
+
+
+def _never_returns(nest: Nest, stream: Stream, fixed: int, oracle: Oracle) -> bool:
+    """Whether each step along an axis on which the stream moves leads to new elements."""
+    walk = [
+        (oracle.magnitude(stride), n) for stride, n in _walk(nest, stream, range(fixed, nest.rank))
+    ]
+    span: Num = max(stream.offsets) - min(stream.offsets) + 1
+    for stride, extent in sorted(walk, key=lambda axis: oracle.value(axis[0])):
+        if not oracle.holds(fn.le(span, stride)):
+            return False
+        span += stride * (extent - 1)
+    return True
+
+
+def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
+    """How many elements `b` is from `a`, if it is best to treat them as one stream."""
+    if a.size != b.size or not a.offsets or not b.offsets:
+        return None
+    gap = b.base - a.base
+    if not a.stores and not b.stores:
+        if not isinstance(gap, int) or a.strides != b.strides:
+            return None
+    elif a.is_hoisted or b.is_hoisted or _are_apart(nest, a, b, 0, oracle):
+        return None
+    near = fn.all_of(
+        fn.in_range(gap + SHORT * a.size, 2 * SHORT * a.size), fn.eq(fn.mod(gap, a.size), 0)
+    )
+    return (
+        oracle.pin(gap) // a.size
+        if oracle.allows(fn.all_of(near, _move_together(a, b, range(nest.rank))))
+        else None
+    )
+
+
+def join_streams(nest: Nest, oracle: Oracle) -> Nest:
+    for other in reversed(range(len(nest.streams))):
+        for kept in range(other):
+            distance = _distance(nest, nest.streams[kept], nest.streams[other], oracle)
+            if distance is not None:
+                nest = nest.joined(kept, other, distance)
+                break
+    return nest
+
+
+def _clashing_pairs(nest: Nest) -> list[tuple[Stream, Stream]]:
+    return [(a, b) for a, b in combinations(nest.in_memory, 2) if a.stores or b.stores]
+
+
+def hoisted_loads_are_safe(nest: Nest, oracle: Oracle) -> bool:
+    pairs = ((a, b) for a, b in _clashing_pairs(nest) if a.is_hoisted or b.is_hoisted)
+    return all(_are_apart(nest, a, b, 0, oracle) for a, b in pairs)
+
+
+def loops_to_keep(nest: Nest, oracle: Oracle) -> int | None:
+    """How many outer loops must stay as they are for the rest to be independent, if any will do.
+
+    In an independent nest, two iterations touch the same written element only if they differ
+    just along axes on which that stream stands still.
+    """
+    for fixed in range(1 if nest.is_copy else nest.rank - nest.inner):
+        if all(_are_apart(nest, a, b, fixed, oracle) for a, b in _clashing_pairs(nest)) and all(
+            _never_returns(nest, stream, fixed, oracle) for stream in nest.written
+        ):
+            return fixed
+    return None

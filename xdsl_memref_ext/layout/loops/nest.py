@@ -1,0 +1,121 @@
+"""A loop nest as the planner sees it: extents, and a strided walk through memory for each access."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
+from xdsl_memref_ext.layout.view import View, permute
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Iteration `i` touches the elements at `loads` and `stores` from `base + i . strides`.
+
+    `base` is in bytes and the rest in elements. A stream that touches nothing is a counter: the
+    body uses its address as a number.
+    """
+
+    base: Num
+    strides: tuple[Num, ...]
+    size: int
+    loads: frozenset[int] = frozenset()
+    stores: frozenset[int] = frozenset()
+    # The program loads this in an outer loop, so no store may reach it.
+    is_hoisted: bool = False
+
+    @property
+    def offsets(self) -> frozenset[int]:
+        return self.loads | self.stores
+
+    def address(self, indices: Sequence[Num]) -> Num:
+        return self.base + self.size * View(0, (), self.strides).address(indices)
+
+
+@dataclass(frozen=True)
+class Nest:
+    """Loops from zero to each extent, outermost first.
+
+    Access `k` of the body is at `places[k]`: a stream and an offset. The last `inner` loops have
+    code before and after them. A pair `(axis, count)` in `ragged` says that `axis` and the next
+    one were one loop, which stops after `count` iterations.
+    """
+
+    extents: tuple[Num, ...]
+    streams: tuple[Stream, ...]
+    places: tuple[tuple[int, int], ...]
+    inner: int = 0
+    ragged: tuple[tuple[int, Num], ...] = ()
+    # It reads all that it reads before it writes anything.
+    is_copy: bool = False
+    # Of the body: how many ops compute, and the bytes of its widest value.
+    work: int = 0
+    widest: int = 1
+
+    @property
+    def rank(self) -> int:
+        return len(self.extents)
+
+    @property
+    def points(self) -> Num:
+        return prod(self.extents)
+
+    @property
+    def written(self) -> list[Stream]:
+        return [stream for stream in self.streams if stream.stores]
+
+    @property
+    def in_memory(self) -> list[Stream]:
+        return [stream for stream in self.streams if stream.offsets]
+
+    def symbols(self) -> list[Symbol]:
+        numbers = [*self.extents, *(count for _, count in self.ragged)]
+        numbers += [number for s in self.streams for number in (s.base, *s.strides)]
+        return sorted(set().union(*map(symbols_of, numbers)), key=lambda symbol: symbol.serial)
+
+    def map_numbers(self, change: Callable[[Num], Num]) -> Nest:
+        streams = (
+            replace(s, base=change(s.base), strides=tuple(map(change, s.strides)))
+            for s in self.streams
+        )
+        return replace(self, extents=tuple(map(change, self.extents)), streams=tuple(streams))
+
+    def map_views(self, change: Callable[[View], View]) -> Nest:
+        """Apply one function of the view algebra to the walk of every stream."""
+        views = [change(View(0, self.extents, stream.strides)) for stream in self.streams]
+        streams = (
+            replace(stream, base=stream.base + stream.size * view.offset, strides=view.strides)
+            for stream, view in zip(self.streams, views)
+        )
+        return replace(self, extents=views[0].sizes, streams=tuple(streams))
+
+    def with_axes(self, axes: Iterable[int]) -> Nest:
+        chosen = list(axes)
+        return self.map_views(lambda view: permute(view, chosen))
+
+    def sliced(self, axis: int, start: Num, count: Num, step: int = 1) -> Nest:
+        def change(view: View) -> View:
+            sizes, strides = list(view.sizes), list(view.strides)
+            sizes[axis], strides[axis] = count, strides[axis] * step
+            return View(start * view.strides[axis], tuple(sizes), tuple(strides))
+
+        return self.map_views(change)
+
+    def joined(self, kept: int, other: int, distance: int) -> Nest:
+        """Stream `other` as part of `kept`, from which it is `distance` elements away."""
+        first, second = self.streams[kept], self.streams[other]
+        streams = list(self.streams)
+        streams[kept] = replace(
+            first,
+            loads=first.loads | {offset + distance for offset in second.loads},
+            stores=first.stores | {offset + distance for offset in second.stores},
+            is_hoisted=first.is_hoisted or second.is_hoisted,
+        )
+        del streams[other]
+        places = (
+            (kept, offset + distance) if stream == other else (stream - (stream > other), offset)
+            for stream, offset in self.places
+        )
+        return replace(self, streams=tuple(streams), places=tuple(places))

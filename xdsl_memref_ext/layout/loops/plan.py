@@ -1,0 +1,115 @@
+"""The planner: it drops, turns and merges axes, then picks a tile, an order and cache blocks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.dependence import (
+    hoisted_loads_are_safe,
+    join_streams,
+    loops_to_keep,
+)
+from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.layout.loops.vectorize import choose_tile
+
+
+def _specialized(nest: Nest, oracle: Oracle) -> Nest:
+    """With unit extents and small strides as constants. Strides along unit axes become 0."""
+    for axis, extent in enumerate(nest.extents):
+        oracle.holds(fn.lt(0, extent))
+        if oracle.allows(fn.eq(extent, 1)):
+            nest = nest.sliced(axis, 0, oracle.pin(extent), 0)
+    for stream in nest.in_memory:
+        for stride in stream.strides:
+            oracle.pin_if_within(oracle.known(stride))
+            oracle.pin_if_within(stride)
+    ragged = (
+        cut
+        for cut in nest.ragged
+        if not oracle.holds(fn.eq(cut[1], prod(nest.extents[cut[0] : cut[0] + 2])))
+    )
+    return replace(nest, ragged=tuple(ragged)).map_numbers(oracle.known)
+
+
+def _boxes(nest: Nest, oracle: Oracle) -> Iterator[Nest]:
+    """Nests without ragged ends that cover `nest`."""
+    if not nest.ragged:
+        yield nest
+        return
+    (axis, count), *others = nest.ragged
+    nest, length = replace(nest, ragged=tuple(others)), nest.extents[axis + 1]
+    whole = fn.floordiv(count, length)
+    if oracle.holds(fn.lt(0, whole)):
+        yield from _boxes(nest.sliced(axis, 0, whole), oracle)
+    yield from _boxes(
+        nest.sliced(axis, whole, 1).sliced(axis + 1, 0, count - whole * length), oracle
+    )
+
+
+def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]]:
+    """Make one axis of neighbours in `axes` that every stream walks evenly."""
+    kept: list[int] = []
+    for inner in (axis for axis in axes if nest.extents[axis] != 1):
+        extent = nest.extents[inner]
+        if kept and oracle.allows(
+            fn.all_of(
+                *(fn.eq(s.strides[kept[-1]], s.strides[inner] * extent) for s in nest.streams)
+            )
+        ):
+            nest = nest.sliced(inner, 0, extent * nest.extents[kept.pop()])
+        kept.append(inner)
+    return nest, kept
+
+
+def _plan_box(
+    nest: Nest, fixed: int, free: Sequence[int], oracle: Oracle, target: Target
+) -> Schedule:
+    for axis in free:
+        if oracle.suggests(fn.lt(nest.written[0].strides[axis], 0)):
+            nest = nest.sliced(axis, nest.extents[axis] - 1, nest.extents[axis], -1)
+    by_stride = sorted(free, key=lambda axis: -oracle.value(nest.written[0].strides[axis]))
+    nest, independent = _merged(nest, by_stride, oracle)
+    nest, ordered = _merged(
+        nest, [axis for axis in range(fixed, nest.rank) if axis not in free], oracle
+    )
+    nest = nest.with_axes([*range(fixed), *independent, *ordered])
+    axes = range(fixed, fixed + len(independent))
+    if not axes:
+        return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
+    return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Run the `schedules` in turn wherever `guard` holds. Without any, run the original."""
+
+    schedules: list[Schedule]
+    guard: Num
+    remark: str = ""
+
+
+def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
+    nest = join_streams(_specialized(nest, oracle), oracle)
+    fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
+    outer = range(fixed or 0, nest.rank - nest.inner)
+    free = [
+        a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)
+    ]
+    # Code round the inner loops runs once for each outer iteration, so all those must be free.
+    is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
+    if is_usable and all(axis in free and axis + 1 in free for axis, _ in nest.ragged):
+        schedules = [
+            _plan_box(box, fixed or 0, free, oracle, target) for box in _boxes(nest, oracle)
+        ]
+        return Plan(schedules, oracle.guard)
+    remark = "its iterations depend on one another"
+    if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
+        return Plan([], oracle.guard, remark)
+    tile = Tile(nest, (1,) * nest.rank, nest.rank - nest.inner)
+    return Plan([Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], oracle.guard, remark)

@@ -1,0 +1,145 @@
+"""Tiles: the iterations that one run of the vectorized body covers, and their lanes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, product
+from math import prod
+from operator import mul
+
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.oracle import SHORT
+from xdsl_memref_ext.layout.loops.target import PIECE_BYTES, Target
+from xdsl_memref_ext.layout.loops.transfers import (
+    Lanes,
+    Place,
+    Transfer,
+    Window,
+    chunks,
+    loading,
+    runs,
+    storing,
+)
+
+Point = tuple[int, ...]
+
+
+def places(stream: Stream, points: Iterable[Point], offset: int = 0) -> Lanes:
+    known = [stride if isinstance(stride, int) else 0 for stride in stream.strides]
+    unknown = [axis for axis, stride in enumerate(stream.strides) if not isinstance(stride, int)]
+    return tuple(
+        (tuple([point[axis] for axis in unknown]), offset + sum(map(mul, point, known)))
+        for point in points
+    )
+
+
+def row_indices(stream: Stream, row: Sequence[int]) -> list[int]:
+    indices = iter(row)
+    return [0 if isinstance(stride, int) else next(indices) for stride in stream.strides]
+
+
+@dataclass
+class Tile:
+    """A box of `shape` iterations. Its independent ones fill `registers` of `lanes` lanes each.
+
+    The code works on `copies` such boxes at once, side by side along the axis `lead` and in each
+    vector. Along the axes from `ordered` on, it is unrolled.
+    """
+
+    nest: Nest
+    shape: tuple[int, ...]
+    ordered: int
+    lanes: int = 1
+    copies: int = 1
+    lead: int = 0
+    masks: bool = False
+    registers: list[Sequence[Point]] = field(init=False)
+    _transfers: dict[object, Transfer] = field(init=False, default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Lanes follow the first written stream, so that it needs no shuffles."""
+        still = (0,) * (self.nest.rank - self.ordered)
+        points = [(*point, *still) for point in product(*map(range, self.shape[: self.ordered]))]
+        pairs: list[tuple[Place, Point]] = sorted(zip(places(self.nest.written[0], points), points))
+        pieces: list[Sequence[Point]] = []
+        for _, group in groupby(pairs, lambda pair: pair[0][0]):
+            row = list(group)
+            pieces += runs([point for _, point in row], [place[1] for place, _ in row], SHORT)
+        if len(pieces[0]) < self.lanes:
+            pieces = [[point for _, point in pairs]]
+        self.registers = [chunk for piece in pieces for chunk in chunks(piece, self.lanes)]
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """How far one run of the body gets along each axis."""
+        return tuple(
+            n * (self.copies if axis == self.lead else 1) for axis, n in enumerate(self.shape)
+        )
+
+    @property
+    def instances(self) -> list[Point]:
+        """The unrolled iterations, in their order."""
+        return [
+            (*(0,) * self.ordered, *point)
+            for point in product(*map(range, self.shape[self.ordered :]))
+        ]
+
+    def lanes_of(self, stream: Stream, register: int, instance: Point, offset: int) -> Lanes:
+        points = (tuple(map(int.__add__, point, instance)) for point in self.registers[register])
+        return places(stream, points if any(instance) else self.registers[register], offset)
+
+    def transfer(self, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
+        key = (is_store, *registers)
+        if key not in self._transfers:
+            made = (
+                storing(registers, self.lanes, masks=self.masks)
+                if is_store
+                else loading(registers, self.lanes)
+            )
+            self._transfers[key] = made
+        return self._transfers[key]
+
+    def is_one_access(self, stream: Stream, window: Window) -> bool:
+        """Whether the copies of `window` follow one another in memory."""
+        return (
+            self.copies == 1
+            or stream.strides[self.lead] * self.shape[self.lead] == window.length == self.lanes
+        )
+
+    def cost(self, target: Target, repeats: int) -> float:
+        """About how many instructions one run of the body takes, where ordered loops repeat it."""
+
+        def vectors(size: int) -> int:
+            return -(-size * self.lanes * self.copies // target.vector_bytes)
+
+        total = 2.0 + self.nest.work * len(self.registers) * len(self.instances) * vectors(
+            self.nest.widest
+        )
+        for stream in self.nest.in_memory:
+            is_steady = all(stride == 0 for stride in stream.strides[self.ordered :])
+            cheap = target.has_masks or stream.size * self.lanes <= PIECE_BYTES
+            shuffle = vectors(stream.size) * (1 if cheap else 3 if stream.size >= 4 else 6)
+            for is_store, offsets in ((False, stream.loads), (True, stream.stores)):
+                wanted = product(self.instances, sorted(offsets), range(len(self.registers)))
+                registers = list(
+                    dict.fromkeys(self.lanes_of(stream, r, at, k) for at, k, r in wanted)
+                )
+                transfer = self.transfer(registers, is_store=is_store)
+                accesses = sum(
+                    (vectors(stream.size) if self.is_one_access(stream, window) else self.copies)
+                    * (window.length.bit_count() + bool(window.holes))
+                    for window in transfer.windows
+                    if is_store or self.copies == 1 or stream.strides[self.lead] != 0
+                )
+                spills = 2 * max(
+                    len(registers) * vectors(stream.size) - target.registers * 3 // 4, 0
+                )
+                shuffles = len(transfer.network.shuffles)
+                cost = (
+                    accesses * (1 + is_store)
+                    + shuffles * shuffle
+                    + spills * (shuffles > len(registers))
+                )
+                total += cost / (repeats if is_steady else 1)
+        return total / prod(self.steps)

@@ -1,0 +1,105 @@
+"""The vector loads and stores, and the shuffles, that move a stream's elements to and from lanes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TypeVar
+
+from xdsl_memref_ext.layout.loops.shuffles import Network
+
+T = TypeVar("T")
+
+Place = tuple[tuple[int, ...], int]
+"""An element: its row, which is its indices along the axes of unknown stride, and its offset."""
+Lanes = tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class Window:
+    """Neighbouring elements. A store skips those at the positions in `holes`."""
+
+    row: tuple[int, ...]
+    start: int
+    length: int
+    holes: frozenset[int] = frozenset()
+
+    @property
+    def places(self) -> list[Place | None]:
+        return [None if k in self.holes else (self.row, self.start + k) for k in range(self.length)]
+
+
+@dataclass(frozen=True)
+class Transfer:
+    windows: list[Window]
+    network: Network
+
+
+def runs(items: Sequence[T], offsets: Sequence[int], largest_step: int) -> list[Sequence[T]]:
+    """`items` cut wherever the next offset is further away than `largest_step`."""
+    cuts = [k for k in range(1, len(items)) if offsets[k] - offsets[k - 1] > largest_step]
+    return [items[start:end] for start, end in zip([0, *cuts], [*cuts, len(items)])]
+
+
+def chunks(items: Sequence[T], length: int) -> list[Sequence[T]]:
+    """Slices of one length. The last goes back over the one before it."""
+    starts = (min(start, len(items) - length) for start in range(0, len(items), length))
+    return [items[start : start + length] for start in starts]
+
+
+def _rows(registers: Iterable[Lanes]) -> list[tuple[tuple[int, ...], list[int]]]:
+    places = sorted({place for register in registers for place in register})
+    return [
+        (row, [offset for _, offset in group])
+        for row, group in groupby(places, lambda place: place[0])
+    ]
+
+
+def _cover(
+    row: tuple[int, ...], offsets: Sequence[int], lanes: int, bounds: Sequence[int]
+) -> list[Window]:
+    """Windows over `offsets` that stay between the ends of `bounds`, where memory is valid."""
+    windows: list[Window] = []
+    position = 0
+    while position < len(offsets):
+        start = offsets[position]
+        while position < len(offsets) and offsets[position] < start + lanes:
+            position += 1
+        span = offsets[position - 1] - start + 1
+        length = 1 << (span - 1).bit_length()
+        if length > bounds[-1] - bounds[0] + 1:
+            length = span
+        windows.append(Window(row, min(start, bounds[-1] - length + 1), length))
+    return windows
+
+
+def loading(registers: Sequence[Lanes], lanes: int) -> Transfer:
+    windows: dict[Window, None] = {}
+    scattered: list[Lanes] = []
+    for register in registers:
+        (row, offsets), *other_rows = _rows([register])
+        if not other_rows and len(offsets) == lanes == offsets[-1] - offsets[0] + 1:
+            windows[Window(row, offsets[0], lanes)] = None
+        else:
+            scattered.append(register)
+    for row, offsets in _rows(scattered):
+        windows.update(dict.fromkeys(_cover(row, offsets, lanes, offsets)))
+    return Transfer(list(windows), Network([window.places for window in windows], registers, lanes))
+
+
+def storing(registers: Sequence[Lanes], lanes: int, *, masks: bool) -> Transfer:
+    windows: list[Window] = []
+    for row, offsets in _rows(registers):
+        solid = runs(offsets, offsets, 1)
+        covering = _cover(row, offsets, lanes, offsets)
+        if masks and 2 * len(covering) < len(solid):
+            present = set(offsets)
+            for window in covering:
+                holes = frozenset(
+                    k for k in range(window.length) if window.start + k not in present
+                )
+                windows.append(Window(row, window.start, window.length, holes))
+            continue
+        for run in solid:
+            length = min(lanes, 1 << (len(run).bit_length() - 1))
+            windows += [Window(row, chunk[0], length) for chunk in chunks(run, length)]
+    return Transfer(windows, Network(registers, [window.places for window in windows], lanes))

@@ -1,0 +1,145 @@
+"""Chooses the tile of a nest: it tries each width of register, and takes the cheapest."""
+
+from math import gcd, prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+
+_MAX_REGISTERS = 48
+_MAX_UNROLLED = 32
+_MAX_VECTOR_OPS = 1024
+
+
+def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
+    moving = [axis for axis in reversed(axes) if stream.strides[axis] != 0]
+    return sorted(moving, key=lambda axis: abs(oracle.value(stream.strides[axis])))
+
+
+class _Search:
+    """The axes in `free` are independent. Those after them keep their order."""
+
+    def __init__(self, nest: Nest, free: range, oracle: Oracle, target: Target) -> None:
+        self.nest, self.free, self.oracle, self.target = nest, free, oracle, target
+        self.ordered = range(free.stop, nest.rank)
+
+    def _take(self, shape: list[int], axis: int, wanted: int) -> bool:
+        """Grow the tile to `wanted` along `axis`, or as far as it can. True if that is all of it."""
+        extent = self.oracle.pin_if_within(self.nest.extents[axis])
+        if isinstance(extent, int) and extent <= SHORT and extent < 2 * wanted:
+            shape[axis] = extent
+            return True
+        while not self.oracle.allows(fn.le(wanted, extent)):
+            wanted //= 2
+        shape[axis] = max(shape[axis], wanted)
+        return shape[axis] == extent
+
+    def _fill_lanes(self, shape: list[int], lanes: int) -> int | None:
+        """Take enough of the written stream for a register. Gives an axis that has more."""
+        stream, count = self.nest.written[0], 1
+        for axis in fastest_first(stream, self.free, self.oracle):
+            self.oracle.pin_if_within(stream.strides[axis], max(SHORT, 2 * count))
+            is_whole = self._take(shape, axis, lanes // gcd(lanes, count))
+            count *= shape[axis]
+            if count >= lanes:
+                return None if is_whole else axis
+        return None
+
+    def _fill_window(self, shape: list[int], stream: Stream, lanes: int) -> None:
+        """Take enough of the neighbours in `stream` for a whole vector load to be of use."""
+        span = 1
+        axes = fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle)
+        if any(shape[axis] >= lanes and stream.strides[axis] in (1, -1) for axis in axes):
+            return
+        if all(shape[axis] == 1 for axis in axes if axis in self.free):
+            return
+        for axis in axes:
+            stride = self.oracle.pin_if_within(stream.strides[axis], max(SHORT, 2 * span))
+            later = range(axis + 1, self.nest.rank) if axis in self.ordered else ()
+            if not isinstance(stride, int) or abs(stride) >= lanes:
+                return
+            if any(shape[inner] != self.oracle.known(self.nest.extents[inner]) for inner in later):
+                return
+            if not self._take(shape, axis, lanes // gcd(lanes, stride)):
+                return
+            span = abs(stride) * shape[axis]
+
+    def _unroll_short_loops(self, shape: list[int]) -> None:
+        for axis in reversed(self.ordered):
+            extent = self.oracle.pin_if_within(self.nest.extents[axis])
+            if not isinstance(extent, int) or prod(shape[axis:]) * extent > _MAX_UNROLLED // 2:
+                return
+            shape[axis] = extent
+
+    def _fitting_copies(self, axis: int, step: int, wanted: int, slack: int) -> int:
+        extent = self.nest.extents[axis]
+        while wanted > 1:
+            span = step * wanted
+            if extent == span or self.oracle.allows(fn.le(span * slack, extent)):
+                break
+            wanted //= 2
+        return wanted
+
+    def candidate(self, lanes: int, window: int, width: int) -> Tile | None:
+        shape = [1] * self.nest.rank
+        self._unroll_short_loops(shape)
+        lead = self._fill_lanes(shape, lanes)
+        for stream in self.nest.in_memory:
+            self._fill_window(shape, stream, window)
+        points, unrolled = prod(shape[: self.free.stop]), prod(shape[self.free.stop :])
+        registers = points * unrolled // lanes
+        too_large = registers > _MAX_REGISTERS or registers * self.nest.work > _MAX_VECTOR_OPS
+        if points < lanes or ((too_large or unrolled > _MAX_UNROLLED) and window > 1):
+            return None
+        copies = 1 if lead is None else self._fitting_copies(lead, shape[lead], width // lanes, 1)
+        nest = self.nest.map_numbers(self.oracle.known)
+        return Tile(
+            nest, tuple(shape), self.free.stop, lanes, copies, lead or 0, self.target.has_masks
+        )
+
+    def cost(self, tile: Tile) -> float:
+        extents = [self.oracle.value(extent) for extent in self.nest.extents]
+        repeats = prod(-(-extents[axis] // tile.shape[axis]) for axis in self.ordered)
+        redone = prod(
+            -(-extents[a] // tile.steps[a]) * tile.steps[a] / extents[a] for a in self.free
+        )
+        return tile.cost(self.target, repeats) * redone
+
+    def best(self) -> Tile:
+        narrowest = min(stream.size for stream in self.nest.in_memory)
+        width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
+        best: tuple[float, Tile] | None = None
+        lanes = width
+        while lanes:
+            windows = (lanes >> halvings for halvings in range(lanes.bit_length()))
+            tile = next(
+                filter(None, (self.candidate(lanes, window, width) for window in windows)), None
+            )
+            if tile is not None and (cost := self.cost(tile)) < (best[0] if best else float("inf")):
+                best = cost, tile
+            # With fewer lanes, the stores alone would cost this much.
+            if best and best[0] * lanes <= 8 and not self.ordered and lanes * narrowest <= 32:
+                break
+            lanes //= 2
+        assert best is not None
+        return self._unrolled(best[1])
+
+    def _unrolled(self, tile: Tile) -> Tile:
+        """More copies hide the latency of a running sum, and the overhead of the loop."""
+        if tile.lead not in self.free or tile.nest.extents[tile.lead] == tile.shape[tile.lead]:
+            return tile
+        busy = len(tile.registers) * -(
+            -tile.lanes * tile.copies * self.nest.widest // self.target.vector_bytes
+        )
+        wanted = 1 << max((4 // busy).bit_length() - 1, 0)
+        if tile.lanes * tile.copies * self.nest.widest >= self.target.vector_bytes:
+            tile.copies *= self._fitting_copies(
+                tile.lead, tile.steps[tile.lead], wanted, 3 if self.ordered else 8
+            )
+        return tile
+
+
+def choose_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile:
+    return _Search(nest, free, oracle, target).best()

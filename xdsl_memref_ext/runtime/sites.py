@@ -1,0 +1,150 @@
+"""Loop nests that are planned when they run, for the strides and extents that they then have."""
+
+import ctypes
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp, UnitAttr, i64
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_memref_ext.backend.machine import LOCK
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import INT64_MAX, Num
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.plan import Plan, plan
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.runtime import dispatch
+from xdsl_memref_ext.runtime.callbacks import check_python_returned
+from xdsl_memref_ext.runtime.frames import words_at
+from xdsl_memref_ext.runtime.linker import Code, new_module
+from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.loops.body import LoopNest
+from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
+from xdsl_memref_ext.transforms.loops.kernel import emit_plan
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, PREFIX, ModuleSymbols
+from xdsl_memref_ext.transforms.optimize_loops import likely_plans
+from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
+from xdsl_memref_ext.transforms.symbolic import Symbolic
+
+MAX_KERNELS = 128
+# A nest gets a kernel once it has run this many iterations without one.
+WARM_UP = 16 * 1024
+# Below this many iterations, finding a kernel takes longer than the loops.
+MIN_POINTS = 48
+_MAX_PARAMETERS = 96
+
+_kernel_numbers = count()
+
+
+class Site:
+    """A loop nest and its kernels. Native code calls it with inputs that no kernel accepts."""
+
+    def __init__(self, found: LoopNest, target: Target) -> None:
+        self.found, self.target = found, target
+        self.symbols = found.nest.symbols()
+        self.state = (ctypes.c_int64 * 3)(0, WARM_UP, id(self))
+        self.kernels: list[tuple[Plan, Code, Any]] = []
+
+    def __call__(self, context: int, parameters: int) -> None:
+        with LOCK:
+            example = dict(zip(self.symbols, words_at(parameters)[: len(self.symbols)]))
+            oracle = Oracle(example, picky=True)
+            # Another thread may have got here first.
+            if len(self.kernels) < MAX_KERNELS and not (
+                self.kernels and oracle.value(self.kernels[-1][0].guard)
+            ):
+                self._add(plan(self.found.nest, oracle, self.target))
+            # Each kernel has to earn more than the one before, so varied inputs cannot compile for ever.
+            is_full = len(self.kernels) == MAX_KERNELS
+            self.state[dispatch.CREDIT] = (
+                INT64_MAX if is_full else WARM_UP << len(self.kernels) // 16
+            )
+
+    def _add(self, made: Plan) -> None:
+        code, accepts, run = self._compile(made)
+        threads = max((schedule.threads for schedule in made.schedules), default=0)
+        node = (ctypes.c_int64 * 4)(self.state[dispatch.KERNELS], code[accepts], code[run], threads)
+        self.kernels.append((made, code, node))
+        self.state[dispatch.KERNELS] = ctypes.addressof(node)
+
+    def _compile(self, made: Plan) -> tuple[Code, str, str]:
+        def bind(emit: PointerEmitter, parameters: SSAValue) -> None:
+            emit.assume_no_overflow = True
+            for position, symbol in enumerate(self.symbols):
+                emit.bind(symbol, emit.index(emit.word(parameters, position)))
+
+        def accepts(emit: PointerEmitter, parameters: SSAValue) -> Num:
+            bind(emit, parameters)
+            return made.guard
+
+        def run(emit: PointerEmitter, parameters: SSAValue, part: Num, parts: Num) -> None:
+            bind(emit, parameters)
+            places = enumerate(self.found.body.inputs.items(), len(self.symbols))
+            inputs = {
+                name: emit.load(emit.at(parameters, k * WORD), value.type)
+                for k, (name, value) in places
+            }
+            is_shared = any(schedule.threads > 1 for schedule in made.schedules)
+            emit_plan(emit, made, self.found.body, inputs, *((part, parts) if is_shared else ()))
+
+        module, name = new_module(), f"{PREFIX}kernel.{next(_kernel_numbers)}"
+        define_function(module, name + ".accepts", [POINTER], accepts)
+        define_function(module, name, [POINTER, i64, i64], run)
+        is_scalar = any(schedule.is_scalar for schedule in made.schedules)
+        return (
+            Code(module.module, [name + ".accepts", name], level=3 if is_scalar else 1),
+            name + ".accepts",
+            name,
+        )
+
+    def code(self) -> list[Code]:
+        """Its kernels, or before it has any, the one for its most likely input."""
+        made = [code for _, code, _ in self.kernels]
+        return made or [
+            self._compile(guess)[0] for guess in likely_plans(self.found, self.target, 1)
+        ]
+
+
+def plan_at_run_time(
+    module: ModuleOp, target: Target, bind: Callable[[str, object, int], None]
+) -> list[Site]:
+    """Put a site in front of each nest, which stays as the fallback. `bind` places a symbol."""
+    symbols, sites = ModuleSymbols(module), []
+    slots: dict[object, SSAValue] = {}
+    for op, found in list(find_nests(module, Symbolic())):
+        if isinstance(found, str):
+            continue
+        site = Site(found, target)
+        if len(site.symbols) + len(found.body.inputs) <= _MAX_PARAMETERS:
+            emit, name = PointerEmitter(op.next_op or op, symbols), f"{PREFIX}site.{len(sites)}"
+            if emit.entry not in slots:
+                slots[emit.entry] = emit.slot(_MAX_PARAMETERS * WORD)
+            bind(name, site, ctypes.addressof(site.state))
+            _call_site(emit, op, site, name, slots[emit.entry])
+            sites.append(site)
+    return sites
+
+
+def _call_site(
+    emit: PointerEmitter, op: Operation, site: Site, name: str, parameters: SSAValue
+) -> None:
+    found = site.found
+    emit.location, emit.assume_no_overflow = op.location, True
+
+    def try_kernel() -> list[SSAValue]:
+        bind_pointers(emit, found)
+        emit.set_words(
+            parameters, 0, *(symbol.expr for symbol in site.symbols), *found.body.inputs.values()
+        )
+        outcome = dispatch.dispatch(
+            emit, emit.context(), emit.symbol_address(name), parameters, found.nest.points
+        )
+        check_python_returned(emit, fn.ne(outcome, dispatch.RAISED))
+        return [emit.condition(fn.eq(outcome, dispatch.DONE))]
+
+    is_large = fn.all_of(runs(found), fn.le(MIN_POINTS, found.nest.points))
+    (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
+    with emit.when(fn.negation(emit.number(done))):
+        move_here(emit, op)
+    op.attributes[AS_WRITTEN] = UnitAttr()

@@ -1,0 +1,56 @@
+"""Finds the loop nests of a module that are worth a plan."""
+
+from collections.abc import Iterator
+
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Operation
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.transforms.effects import NOT_KEPT, READ_ONLY
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
+from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.symbolic import Symbolic
+
+# LLVM unrolls a smaller nest of known size well enough.
+_MIN_STATIC_POINTS = 256
+
+
+def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, LoopNest | str]]:
+    """The largest nests inside `op`, and for each other loop the reason why it is not one."""
+    for inner in [inner for region in op.regions for block in region.blocks for inner in block.ops]:
+        if AS_WRITTEN in inner.attributes:
+            continue
+        if is_nest(inner):
+            try:
+                found = read_nest(inner, symbolic)
+                if isinstance(points := found.nest.points, int) and points < _MIN_STATIC_POINTS:
+                    found = "it is small enough for LLVM to unroll"
+                yield inner, found
+                continue
+            except Unplannable as reason:
+                yield inner, str(reason)
+        if inner.regions:
+            yield from find_nests(inner, symbolic)
+
+
+def runs(found: LoopNest) -> Num:
+    return fn.all_of(*(fn.lt(0, trips) for trips in found.trips))
+
+
+def bind_pointers(emit: Emitter, found: LoopNest) -> None:
+    for buffer, symbol in found.pointers.items():
+        op = emit.create(memref.ExtractAlignedPointerAsIndexOp, [buffer], [INDEX])
+        marks = [NOT_KEPT] if buffer in found.written else [NOT_KEPT, READ_ONLY]
+        op.attributes.update(dict.fromkeys(marks, UnitAttr()))
+        emit.bind(symbol, op.results[0])
+
+
+def move_here(emit: Emitter, op: Operation) -> None:
+    """Make `op` the fallback, at the emitter's position."""
+    op.detach()
+    location = op.location
+    emit.insert(op).location = location

@@ -1,0 +1,203 @@
+"""Writes the body of a nest for one tile, with its ordered loops and their running values."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from xdsl.ir import SSAValue
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.tiles import Point
+from xdsl_memref_ext.layout.loops.transfers import Lanes, Place
+from xdsl_memref_ext.transforms.emitter import Values
+from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
+from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, TileMemory
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+
+
+class TileBody:
+    """Elements stay in registers from their first load to a flush.
+
+    `origin` is the tile's first iteration. `ranges` limits ordered axes to a block.
+    """
+
+    def __init__(
+        self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: dict[int, SSAValue]
+    ) -> None:
+        self.emit, self.schedule, self.body = emit, schedule, body
+        self.tile, self.nest = schedule.tile, schedule.tile.nest
+        self.memory = TileMemory(emit, self.tile)
+        spread = {name: self.memory.spread(value) for name, value in uniforms.items()}
+        self.values = [dict(spread) for _ in self.tile.registers]
+        self.held: list[dict[Lanes, SSAValue]] = [{} for _ in self.nest.streams]
+        self.changed: list[dict[Lanes, tuple[int, Point]]] = [{} for _ in self.nest.streams]
+        self.origin: list[Num] = []
+        self.edges: Ranges = {}
+        ordered = range(self.tile.ordered, self.nest.rank)
+        looped = [axis for axis in ordered if self.nest.extents[axis] != self.tile.shape[axis]]
+        self._looped = looped
+        self._steady = [
+            position
+            for position, stream in enumerate(self.nest.streams)
+            if stream.offsets
+            and not schedule.in_order
+            and all(stream.strides[axis] == 0 for axis in looped)
+        ]
+
+    def preload(self, origin: Sequence[Num], axis: int) -> None:
+        """Load, ahead of the loop over `axis`, what is only read and does not move along it."""
+        self.origin = list(origin)
+        fixed = [
+            k
+            for k in self._steady
+            if self.nest.streams[k].strides[axis] == 0 and not self.nest.streams[k].stores
+        ]
+        self._fetch(self.body.inner, self.tile.instances, fixed)
+
+    def emit_tile(self, origin: Sequence[Num], edges: Ranges, ranges: Ranges) -> None:
+        self.origin, self.edges = list(origin), edges
+        still = [(0,) * self.nest.rank]
+        self._run(self.body.before, still)
+        for values in self.values:
+            values.update({name: values[first] for first, name, _ in self.body.carried})
+        if self._looped:
+            self._fetch(self.body.inner, self.tile.instances, self._steady, stored_too=True)
+        self._ordered_loops(self._looped, ranges, self.tile.instances)
+        self._run(self.body.after, still)
+        self._flush(range(len(self.nest.streams)))
+
+    def _ordered_loops(self, axes: Sequence[int], ranges: Ranges, instances: list[Point]) -> None:
+        if not axes:
+            return self._run(self.body.inner, instances)
+        axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
+        first, end = ranges.get(axis, (0, self.nest.extents[axis]))
+        self._flush(moving)
+        running = [(values, name) for values in self.values for _, name, _ in self.body.carried]
+        running += [
+            (self.held[k], lanes)
+            for k in self._steady
+            if self.nest.streams[k].stores
+            for lanes in self.held[k]
+        ]
+
+        def loop(start: Num, stop: Num, step: int, unrolled: list[Point]) -> None:
+            def iteration(index: Num, *now: SSAValue) -> Values:
+                self.origin[axis] = index
+                adopt(now)
+                self._ordered_loops(axes[1:], ranges, unrolled)
+                self._flush(moving)
+                return [table[key] for table, key in running]  # type: ignore
+
+            def adopt(values: Values) -> None:
+                for (table, key), value in zip(running, values):
+                    table[key] = value  # type: ignore
+
+            initial = [table[key] for table, key in running]  # type: ignore
+            adopt(
+                self.emit.loop(
+                    start, stop, iteration, initial, step, as_written=not self.schedule.is_scalar
+                )
+            )
+            self.origin[axis] = 0
+
+        step = self.tile.shape[axis]
+        whole = end - fn.mod(end - first, step)
+        loop(first, whole, step, instances)
+        if whole != end:
+            loop(whole, end, 1, [instance for instance in instances if instance[axis] == 0])
+
+    def _lanes(self, access: int, register: int, instance: Point) -> tuple[int, Lanes]:
+        position, offset = self.nest.places[access]
+        return position, self.tile.lanes_of(self.nest.streams[position], register, instance, offset)
+
+    def _fetch(
+        self,
+        steps: Sequence[Step],
+        instances: Sequence[Point],
+        streams: Sequence[int],
+        *,
+        stored_too: bool = False,
+    ) -> None:
+        """Load together all that the steps need, so that neighbours share loads and shuffles."""
+        kinds = (Load, Store) if stored_too else Load
+        for position in streams:
+            stream, held = self.nest.streams[position], self.held[position]
+            accesses = [
+                s.access
+                for s in steps
+                if isinstance(s, kinds) and self.nest.places[s.access][0] == position
+            ]
+            accesses.sort(key=lambda access: self.nest.places[access][1])
+            wanted = product(instances, accesses, range(len(self.values)))
+            missing = [
+                lanes
+                for lanes in dict.fromkeys(self._lanes(a, r, at)[1] for at, a, r in wanted)
+                if lanes not in held
+            ]
+            if missing and stream.offsets:
+                held.update(zip(missing, self.memory.load(stream, self.origin, missing)))
+
+    def _flush(self, streams: Sequence[int]) -> None:
+        for position in streams:
+            stream, held, changed = (
+                self.nest.streams[position],
+                self.held[position],
+                self.changed[position],
+            )
+
+            def point_of(changed: dict[Lanes, tuple[int, Point]] = changed) -> dict[Place, Point]:
+                return {
+                    p: at
+                    for lanes, (register, _) in changed.items()
+                    for p, at in zip(lanes, self.tile.registers[register])
+                }
+
+            if changed:
+                values = {lanes: held[lanes] for lanes in changed}
+                # A tile that overlaps another must not apply an update twice.
+                blends = bool(self.edges) and any(written.loads for written in self.nest.written)
+                self.memory.store(
+                    stream,
+                    self.origin,
+                    values,
+                    point_of,
+                    self.edges,
+                    blends=blends,
+                    streaming=self.schedule.streaming,
+                )
+            held.clear()
+            changed.clear()
+
+    def _run(self, steps: Sequence[Step], instances: Sequence[Point]) -> None:
+        everything = range(len(self.nest.streams))
+        if not self.schedule.in_order:
+            self._fetch(steps, instances, everything)
+        for instance, (register, values) in product(instances, enumerate(self.values)):
+            for step in steps:
+                if isinstance(step, Compute):
+                    types = [self.memory.type_of(kind) for kind in step.result_types]
+                    op = self.emit.create(
+                        step.op_type, [values[k] for k in step.operands], types, **step.properties
+                    )
+                    values.update(zip(step.results, op.results))
+                    continue
+                if self.schedule.in_order:
+                    self._fetch([step], instances, everything)
+                self._move(step, register, instance)
+                if self.schedule.in_order:
+                    self._flush(everything)
+            if steps is self.body.inner:
+                values.update({name: values[following] for _, name, following in self.body.carried})
+
+    def _move(self, step: Load | Store, register: int, instance: Point) -> None:
+        position, lanes = self._lanes(step.access, register, instance)
+        stream, values = self.nest.streams[position], self.values[register]
+        if isinstance(step, Store):
+            self.held[position][lanes] = values[step.value]
+            self.changed[position][lanes] = register, instance
+        elif stream.offsets:
+            values[step.result] = self.held[position][lanes]
+        else:
+            origin = [start + index for start, index in zip(self.origin, instance)]
+            values[step.result] = self.memory.count(stream, origin, self.tile.registers[register])

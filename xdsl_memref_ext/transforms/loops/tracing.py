@@ -1,0 +1,275 @@
+"""Collects the accesses and steps of a loop nest while its ops are read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, cast
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import ComplexType, IntegerAttr, IntegerType, MemRefType, i1, i8, i64
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import (
+    Call,
+    Num,
+    Symbol,
+    atoms_of,
+    interval,
+    split_linear,
+    substitute,
+    symbols_of,
+)
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.limits import MAX_EXTENT
+from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
+from xdsl_memref_ext.transforms.emitter import INDEX, PREDICATES, integer_attr
+from xdsl_memref_ext.transforms.loops.body import (
+    Body,
+    Compute,
+    Load,
+    LoopNest,
+    Step,
+    Store,
+    Unplannable,
+)
+from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
+
+_FLOATS = ("f16", "bf16", "f32", "f64")
+_MAX_ACCESSES = 64
+
+
+def _is_lane(kind: Attribute) -> bool:
+    is_word = isinstance(kind, IntegerType) and kind in (i1, *map(IntegerType, (8, 16, 32, 64)))
+    return is_word or kind == INDEX or kind.name in _FLOATS
+
+
+class Tracer:
+    """A complex value is traced as its two parts. Only what a store needs is traced at all."""
+
+    def __init__(self, root: Operation, symbolic: Symbolic) -> None:
+        self.root, self.symbolic = root, symbolic
+        self.body = Body()
+        self.steps: list[Step] = self.body.inner
+        self.is_hoisting = False
+        self.counters: list[Symbol] = []
+        self.extents: list[Num] = []
+        self.inductions: dict[Symbol, Num] = {}
+        self.values: dict[SSAValue, tuple[int, ...]] = {}
+        self._numbers = count()
+        self._accesses: list[tuple[Num, Stream]] = []
+        self._pointers: dict[SSAValue, Symbol] = {}
+        self._written: set[SSAValue] = set()
+        self._widest = 1
+
+    def new_axis(self, extent: Num) -> Num:
+        if not symbols_of(extent := self.resolved(extent)).isdisjoint(self.counters):
+            raise Unplannable("the bounds of a loop depend on an outer loop")
+        self.counters.append(Symbol(None, 0, MAX_EXTENT))
+        self.extents.append(extent)
+        return self.counters[-1].expr
+
+    def resolved(self, number: Num) -> Num:
+        """`number` in terms of the counters, and of values from outside the nest."""
+        number = substitute(number, self.inductions)
+        for symbol in symbols_of(number).difference(self.counters):
+            if is_defined_in(defining_value(symbol), self.root):
+                raise Unplannable("an index or a bound is not an affine function of the loops")
+        return number
+
+    def fresh(self, kind: Attribute) -> int:
+        if not _is_lane(kind):
+            raise Unplannable(f"it computes with the type {kind}")
+        self._widest = max(self._widest, element_bytes(kind) or 1)
+        return next(self._numbers)
+
+    def _compute(
+        self,
+        op_type: type[Operation],
+        operands: Sequence[int],
+        kind: Attribute,
+        **properties: Attribute,
+    ) -> int:
+        step = Compute(op_type, properties, tuple(operands), (self.fresh(kind),), (kind,))
+        if operands:
+            self.steps.append(step)
+        else:
+            self.body.constants[step.results[0]] = step
+        return step.results[0]
+
+    def _access(self, address: Num, stream: Stream) -> int:
+        if len(self._accesses) == _MAX_ACCESSES:
+            raise Unplannable(f"it has more than {_MAX_ACCESSES} accesses")
+        self._accesses.append((self.resolved(address), stream))
+        return len(self._accesses) - 1
+
+    def count(self, number: Num) -> int:
+        """An index that the body uses as data."""
+        self.steps.append(Load(self._access(number, Stream(0, (), 1)), result := self.fresh(INDEX)))
+        return result
+
+    def word_access(
+        self, memref: SSAValue, indices: Sequence[Num], size: int, part: Num, *, is_store: bool
+    ) -> int:
+        """An access to the word of `size` bytes that is number `part` of an element."""
+        kind, base = cast(MemRefType, memref.type), self.symbolic.base(memref)
+        if not is_strided(kind) or is_defined_in(base, self.root):
+            raise Unplannable("a buffer is tiled, or comes from inside the nest")
+        pointer = self._pointers.setdefault(base, Symbol(base, 0, 2**62))
+        address = (
+            self.symbolic.view(memref).address(indices)
+            * ((element_bytes(kind.element_type) or 0) // size)
+            + part
+        )
+        touched = frozenset([0])
+        stream = Stream(pointer.expr, (), size, is_hoisted=self.is_hoisting)
+        self._written.update([base] * is_store)
+        return self._access(
+            address, replace(stream, stores=touched) if is_store else replace(stream, loads=touched)
+        )
+
+    def _parts(self, memref: SSAValue) -> list[tuple[Attribute, IntegerType]]:
+        element = cast(MemRefType, memref.type).element_type
+        parts = [element.element_type] * 2 if isinstance(element, ComplexType) else [element]
+        if not _is_lane(parts[0]):
+            raise Unplannable(f"it moves elements of type {element}")
+        return [(part, IntegerType(8 * (element_bytes(part) or 0))) for part in parts]
+
+    def load(self, memref: SSAValue, indices: Sequence[Num]) -> tuple[int, ...]:
+        values: list[int] = []
+        for part, (kind, word) in enumerate(self._parts(memref)):
+            access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=False)
+            self.steps.append(Load(access, bits := self.fresh(word)))
+            if kind == i1:
+                zero = self._compute(arith.ConstantOp, (), i8, value=integer_attr(0, i8))
+                bits = self._compute(arith.CmpiOp, [bits, zero], i1, predicate=PREDICATES["ne"])
+            elif kind != word:
+                bits = self._compute(
+                    arith.IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind
+                )
+            values.append(bits)
+        return tuple(values)
+
+    def store(self, value: SSAValue, memref: SSAValue, indices: Sequence[Num]) -> None:
+        for part, ((kind, word), bits) in enumerate(zip(self._parts(memref), self.value(value))):
+            if kind != word:
+                convert = {i1: arith.ExtUIOp, INDEX: arith.IndexCastOp}.get(
+                    cast(Any, kind), arith.BitcastOp
+                )
+                bits = self._compute(convert, [bits], i64 if kind == INDEX else word)
+            self.steps.append(
+                Store(
+                    self.word_access(memref, indices, word.bitwidth // 8, part, is_store=True), bits
+                )
+            )
+
+    def value(self, value: SSAValue) -> tuple[int, ...]:
+        """A value that was traced, or one from outside the nest."""
+        if value not in self.values:
+            op = value.owner
+            if isinstance(op, Operation) and op.name == "arith.constant":
+                self.values[value] = (self._compute(type(op), (), value.type, **op.properties),)
+            elif is_defined_in(value, self.root):
+                raise Unplannable("it uses a value that cannot be vectorized")
+            else:
+                self.values[value] = (self.fresh(value.type),)
+                self.body.inputs[self.values[value][0]] = value
+        return self.values[value]
+
+    def compute(self, op: Operation) -> None:
+        operands = tuple(part for operand in op.operands for part in self.value(operand))
+        if op.name.startswith("complex.") and op.name[8:] in ("create", "re", "im"):
+            self.values[op.results[0]] = {
+                "create": operands,
+                "re": operands[:1],
+                "im": operands[1:],
+            }[op.name[8:]]
+            return
+        if not op.name.startswith(("arith.", "math.")):
+            raise Unplannable(f"it holds a '{op.name}'")
+        if op.name in DIVISIONS:
+            divisor = getattr(op.operands[1].owner, "properties", {}).get("value")
+            if not isinstance(divisor, IntegerAttr) or divisor.value.data <= 0:
+                raise Unplannable("it divides integers by a value that may trap")
+        results = tuple(self.fresh(result.type) for result in op.results)
+        self.values.update((value, (result,)) for value, result in zip(op.results, results))
+        self.steps.append(
+            Compute(type(op), op.properties, operands, results, tuple(op.result_types))
+        )
+
+    def _split_divided_axes(self, outer: int) -> tuple[int, list[tuple[Symbol, Num]]]:
+        """Make `i floordiv n` and `i mod n` axes of their own. Gives the new count of outer axes."""
+        ragged: list[tuple[Symbol, Num]] = []
+        while division := self._next_division():
+            counter, length = division
+            axis = self.counters.index(counter)
+            extent, pair = (
+                self.extents[axis],
+                (Symbol(None, 0, MAX_EXTENT), Symbol(None, 0, length - 1)),
+            )
+            is_even = fn.mod(extent, length) == 0
+            halves = [
+                s for first, _ in ragged for s in self.counters[self.counters.index(first) :][:2]
+            ]
+            if counter in halves or len(self.counters) > 16:
+                raise Unplannable("an index is divided twice")
+            ragged += [] if is_even else [(pair[0], extent)]
+            self.counters[axis : axis + 1], self.extents[axis : axis + 1] = (
+                pair,
+                (fn.ceildiv(extent, length), length),
+            )
+            whole = {counter: pair[0].expr * length + pair[1].expr}
+            self._accesses = [
+                (substitute(address, whole), stream) for address, stream in self._accesses
+            ]
+            outer += axis < outer
+        return outer, ragged
+
+    def _next_division(self) -> tuple[Symbol, int] | None:
+        """A counter that is divided by a constant. The largest divisor comes first."""
+        found: list[tuple[Symbol, int]] = []
+        for atom in (atom for address, _ in self._accesses for atom in atoms_of(address)):
+            if (
+                isinstance(atom, Call)
+                and atom.function in (fn.floordiv, fn.mod)
+                and isinstance(atom.args[1], int)
+            ):
+                found += [
+                    (c, atom.args[1])
+                    for c in self.counters
+                    if atom.args[0] == c.expr and interval(c.expr)[1] >= atom.args[1] > 1
+                ]
+        return max(found, key=lambda pair: pair[1], default=None)
+
+    def finish(self, outer: int, *, is_copy: bool = False) -> LoopNest:
+        trips = tuple(self.extents)
+        outer, ragged = self._split_divided_axes(outer)
+        streams: list[Stream] = []
+        for address, stream in self._accesses:
+            strides: list[Num] = []
+            for counter in self.counters:
+                parts = split_linear(address, counter)
+                if parts is None or not symbols_of(parts[0]).isdisjoint(self.counters):
+                    raise Unplannable("an index is not an affine function of the loops")
+                strides.append(parts[0])
+                address = parts[1]
+            streams.append(
+                replace(stream, base=stream.base + address * stream.size, strides=tuple(strides))
+            )
+        if not self._written:
+            raise Unplannable("it stores nothing")
+        steps = (*self.body.before, *self.body.inner, *self.body.after)
+        nest = Nest(
+            tuple(self.extents),
+            tuple(streams),
+            tuple((position, 0) for position in range(len(streams))),
+            inner=len(self.counters) - outer,
+            ragged=tuple((self.counters.index(counter), extent) for counter, extent in ragged),
+            is_copy=is_copy,
+            work=sum(
+                isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
+            ),
+            widest=self._widest,
+        )
+        return LoopNest(nest, self.body, self._pointers, frozenset(self._written), trips)
