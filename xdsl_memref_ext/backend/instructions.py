@@ -94,7 +94,7 @@ class InstructionWriter:
     def declare(self, name: str, result: str, parameters: Sequence[str]) -> str:
         """The name to call. LLVM renames an intrinsic for its types, whatever suffix it has."""
         signature = ", ".join(parameters)
-        if name.startswith("@llvm."):
+        if name.startswith("@llvm.") and (parameters or result != "void"):
             name += "." + re.sub(r"\W+", "", result + signature)
         self.declarations.setdefault(name, f"declare {result} {name}({signature})")
         return name

@@ -1,0 +1,35 @@
+"""A plan in words."""
+
+from collections.abc import Iterator
+
+from xdsl_memref_ext.layout.loops.plan import Plan
+from xdsl_memref_ext.layout.loops.schedule import Schedule
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _features(schedule: Schedule) -> Iterator[str]:
+    tile, nest = schedule.tile, schedule.tile.nest
+    yield f"{_count(nest.rank, 'loop')} after merging"
+    if schedule.is_scalar:
+        yield "in the written order, left to LLVM's vectorizer"
+        return
+    if schedule.fixed:
+        yield f"{_count(schedule.fixed, 'outer loop')} in the written order"
+    yield f"tiles of {' x '.join(map(str, tile.steps))}"
+    yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.lanes * tile.copies, 'lane')}"
+    if tile.ordered < nest.rank:
+        yield "running values stay in registers and keep their order"
+    if len({loop.axis for loop in schedule.loops}) < len(schedule.loops):
+        yield "cache blocks"
+    if schedule.streaming:
+        yield "stores go past the cache"
+    if schedule.threads > 1:
+        yield _count(schedule.threads, "thread")
+
+
+def describe(plan: Plan) -> str:
+    parts = "; then ".join(", ".join(_features(schedule)) for schedule in plan.schedules)
+    return ": ".join(filter(None, (plan.remark, parts or "it runs as written")))
