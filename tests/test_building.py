@@ -166,6 +166,12 @@ def test_mistakes_raise_as_in_numpy(body, error, message):
         build(body, MemRefType(f32, [4, 6]))
 
 
+def test_last_of_two_unit_axes_with_equal_strides_can_be_dropped():
+    layout = strategies.Layout(0, (2, 3, 2), (1, 2, 1), 7)
+    _, result = build(lambda m: m[:1, :, 1], layout.memref_type(i64))
+    assert_type_describes(result, layout.view(np.arange(7))[:1, :, 1])
+
+
 def test_needs_an_implicit_builder():
     with pytest.raises(RuntimeError, match="ImplicitBuilder"):
         ext.MemRef(Block(arg_types=[MemRefType(f32, [4, 6])]).args[0]).permute()

@@ -17,6 +17,7 @@ PASSES = {
     "cse": lambda: CommonSubexpressionElimination,
     **{name: UNIVERSE.all_passes[f"memref-ext-{name}"] for name in REWRITES},
 }
+PASS_ORDERS = st.lists(st.sampled_from(list(PASSES)), min_size=1, max_size=5)
 
 
 def after(name, text):
@@ -33,7 +34,7 @@ def test_native_code_agrees_with_numpy(program):
 
 
 @settings(max_examples=20)
-@given(strategies.programs(), st.lists(st.sampled_from(list(PASSES)), min_size=1, max_size=5))
+@given(strategies.programs(), PASS_ORDERS)
 def test_no_order_of_passes_changes_the_result(program, names):
     strategies.check_pass(program, *(PASSES[name]()() for name in names))
 
@@ -42,8 +43,8 @@ def test_no_order_of_passes_changes_the_result(program, names):
 @settings(max_examples=25)
 @given(program=strategies.programs())
 def test_pass_is_idempotent(name, program):
-    once = after(name, program.text)
-    assert str(after(name, str(once))) == str(once)
+    once = str(after(name, program.text))
+    assert str(after(name, once)) == str(ext.parse(once))
 
 
 @needs_mlir
@@ -61,6 +62,12 @@ def test_violation_raises_and_its_repair_does_not(violation, data):
     assert program.violation == violation
     program.check()
     program.repaired.check()
+
+
+@settings(max_examples=15)
+@given(strategies.programs(max_steps=3, violations=strategies.VIOLATIONS), PASS_ORDERS)
+def test_no_later_pass_removes_an_inserted_check(program, names):
+    strategies.check_pass(program, *(PASSES[name]()() for name in ["insert-checks", *names]))
 
 
 def test_check_pass_catches_a_wrong_pass_on_a_shrunk_program():

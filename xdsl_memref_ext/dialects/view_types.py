@@ -15,6 +15,7 @@ from xdsl_memref_ext.dialects.memref_types import (
     counts_as_identity,
     is_strided,
     spelled_view,
+    static_part,
     view_type,
     with_shape,
 )
@@ -99,6 +100,18 @@ def subview_type(
             message = "slice reaches index {}, which is out of bounds for axis {} of size {}"
             expect(furthest < bound, message, furthest, axis, bound)
     return _typed(algebra.drop_axes(algebra.subview(view, starts, counts, steps), dropped), source)
+
+
+def mlir_can_drop(whole: MemRefType, dropped: Collection[int]) -> bool:
+    """Of unit axes with equal strides, MLIR takes the first for those that a `subview` drops."""
+    strides = static_part(spelled_view(whole).strides)
+    to_drop, kept = [strides[axis] for axis in dropped], []
+    for size, stride in zip(whole.get_shape(), strides):
+        if size == 1 and stride in to_drop:
+            to_drop.remove(stride)
+        else:
+            kept.append(stride)
+    return kept == [stride for axis, stride in enumerate(strides) if axis not in dropped]
 
 
 def reinterpret_cast_type(

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-from xdsl.dialects.builtin import MemRefType
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType
+from xdsl.ir.affine import AffineExpr, AffineMap
 
 from xdsl_memref_ext.strategies import spelling
 from xdsl_memref_ext.strategies.views import Step
@@ -156,4 +157,30 @@ def move_to_new_buffer(w: Writer, source: Value) -> Value:
     return target
 
 
-ACCESS_STEPS: tuple[Step, ...] = (dim, load, store, read_out, write_in, fill, move_to_new_buffer)
+def read_out_through_tiles(w: Writer, source: Value) -> Value:
+    """Every element goes by way of a buffer with a tiled layout."""
+    if not source.array.ndim:
+        return source
+    *outer, last = map(AffineExpr.dimension, range(source.array.ndim))
+    tile = w.pick(2, 3, 4)
+    layout = AffineMapAttr(AffineMap(source.array.ndim, 0, (last // tile, *outer, last % tile)))
+    memref = MemRefType(w.element, source.array.shape, layout)
+    name = w.define(f"memref.alloc() : {memref}")
+    tiled = Value(name, memref, np.empty(source.array.shape, w.dtype), None)
+    fill(w, tiled)
+    add_in_loops(w, source, tiled)
+    read_out(w, tiled)
+    w.lines.append(f"memref.dealloc {tiled.typed}")
+    return source
+
+
+ACCESS_STEPS: tuple[Step, ...] = (
+    dim,
+    load,
+    store,
+    read_out,
+    write_in,
+    fill,
+    move_to_new_buffer,
+    read_out_through_tiles,
+)

@@ -7,15 +7,15 @@ from math import prod
 
 import numpy as np
 from hypothesis import strategies as st
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StridedLayoutAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, MemRefType, StridedLayoutAttr
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_memref_ext.dialects.memref_types import has_identity_layout
-from xdsl_memref_ext.dialects.view_types import collapse_type
+from xdsl_memref_ext.dialects.view_types import collapse_type, mlir_can_drop, subview_type
 from xdsl_memref_ext.layout.reassociation import groups_of_lengths
 from xdsl_memref_ext.strategies import spelling
 from xdsl_memref_ext.strategies.layouts import layouts, reassociations, reshapes, shapes
-from xdsl_memref_ext.strategies.writer import Entry, Value, Writer, listed
+from xdsl_memref_ext.strategies.writer import Entry, Value, Writer, listed, static
 
 Step = Callable[[Writer, Value], Value]
 
@@ -51,6 +51,10 @@ def subview(w: Writer, source: Value) -> Value:
         sizes += w.entries([size])
         steps += w.entries([step])
     dropped = [axis for axis, size in enumerate(sizes) if size == 1 and w.flag()]
+    if dropped and not mlir_can_drop(
+        subview_type(source.type, static(offsets), static(sizes), static(steps)), dropped
+    ):
+        dropped = []
     array = array.squeeze(tuple(dropped))
     return spelling.subview(w, source, [offsets, sizes, steps], array, dropped)
 
@@ -152,6 +156,8 @@ def _true_type(w: Writer, source: Value) -> MemRefType:
         for size, stride in zip(array.shape, source.strides)
     ]
     layout = StridedLayoutAttr(strides, source.offset if w.flag() else None)
+    if array.ndim and None not in strides and w.flag():
+        layout = AffineMapAttr(layout.get_affine_map())
     return MemRefType(w.element, w.blur(array.shape), layout)
 
 

@@ -39,6 +39,11 @@ def _reshape(w: Writer, source: Value, sizes: list[str], from_unranked: bool) ->
     source_type = w.unranked if from_unranked else source.type
     shape, shape_type = spelling.shape_buffer(w, sizes, "index")
     result, array = MemRefType(w.element, [DYNAMIC_INDEX] * 2), source.array.reshape(4, 3)
+    if w.flag():
+        shape = w.define(f"memref.cast {shape} : {shape_type} to memref<?xindex>")
+        signature = f"({source_type}, memref<?xindex>) -> {w.unranked}"
+        name = w.define(f"memref.reshape {name}({shape}) : {signature}")
+        return spelling.rerank(w, name, Value(name, result, array, None))
     name = w.define(f"memref.reshape {name}({shape}) : ({source_type}, {shape_type}) -> {result}")
     return Value(name, result, array, None)
 

@@ -11,7 +11,14 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_memref_ext.dialects import view_ops as ops
 from xdsl_memref_ext.dialects.memref_types import unknown_view, view_type
-from xdsl_memref_ext.dialects.view_types import Index, collapse_type, expandable_type, expect
+from xdsl_memref_ext.dialects.view_types import (
+    Index,
+    collapse_type,
+    expandable_type,
+    expect,
+    mlir_can_drop,
+    subview_type,
+)
 from xdsl_memref_ext.dialects.view_verifiers import verify_view_op
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.reassociation import matching_groups
@@ -59,10 +66,14 @@ class ViewEmitter(Emitter):
             for start, bound in zip(self.operands(starts), ranked_type(source).get_shape())
         ]
         counts, strides = self.operands(sizes), self.operands(steps)
+        whole = dropped and subview_type(ranked_type(source), offsets, counts, strides)
+        if whole and not mlir_can_drop(whole, dropped):
+            view = self.view(ops.SubviewOp(source, offsets, counts, strides))
+            return self.collapse(view, _groups_round([a in dropped for a in range(len(sizes))]))
         return self.view(ops.SubviewOp(source, offsets, counts, strides, dropped))
 
     def collapse(self, source: SSAValue, groups: Groups) -> SSAValue:
-        if len(groups) == ranked_type(source).get_num_dims():
+        if all(groups) and len(groups) == ranked_type(source).get_num_dims():
             return source
         if 0 in ranked_type(source).get_shape() and not _is_collapsible(source, groups):
             source = self.forget_layout(source)
@@ -93,9 +104,14 @@ class ViewEmitter(Emitter):
         """`is_new` has an entry for each axis of the result."""
         old = iter(self.sizes(source))
         sizes = [1 if new else next(old) for new in is_new]
-        starts = [axis for axis, new in enumerate(is_new) if not new]
-        cuts = [0, *starts[1:], len(sizes)] if starts else []
-        return self.expand(source, [range(*ends) for ends in pairwise(cuts)], sizes)
+        return self.expand(source, _groups_round(is_new), sizes)
+
+
+def _groups_round(is_unit: Sequence[bool]) -> Groups:
+    """A group for each other axis, which takes in the unit axes next to it."""
+    starts = [axis for axis, unit in enumerate(is_unit) if not unit]
+    cuts = [0, *starts[1:], len(is_unit)] if starts else []
+    return [list(range(*ends)) for ends in pairwise(cuts)]
 
 
 def _is_collapsible(source: SSAValue, groups: Groups) -> bool:

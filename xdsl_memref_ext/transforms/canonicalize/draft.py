@@ -8,33 +8,11 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_memref_ext.dialects.view_semantics import (
-    dropped_axes,
-    itself,
-    slice_operands,
-    source_type,
-)
-from xdsl_memref_ext.dialects.view_types import expect, subview_type
 from xdsl_memref_ext.transforms.nearby import Nearby
 from xdsl_memref_ext.transforms.view_emitter import ViewEmitter
 
 REACH = 256
 """How many ops a rule may look at, which keeps the pass linear."""
-
-
-def _is_ambiguous(subview: Operation) -> bool:
-    """Of unit axes with equal strides, MLIR's verifier takes the first to be the dropped ones."""
-    if not (dropped := dropped_axes(subview)):
-        return False
-    offsets, sizes, steps = slice_operands(subview, itself)
-    strides = subview_type(source_type(subview), offsets, sizes, steps).get_strides() or ()
-    to_drop, kept = [strides[axis] for axis in dropped], []
-    for size, stride in zip(sizes, strides):
-        if size == 1 and stride in to_drop:
-            to_drop.remove(stride)
-        else:
-            kept.append(stride)
-    return kept != [stride for axis, stride in enumerate(strides) if axis not in dropped]
 
 
 class Draft(ViewEmitter):
@@ -45,11 +23,6 @@ class Draft(ViewEmitter):
         super().__init__(self.block, Nearby())
         self.location = op.location
         self.anchor: Operation | None = None
-
-    def view(self, op: Operation) -> SSAValue:
-        value = super().view(op)
-        expect(op.name != "memref.subview" or not _is_ambiguous(op), "MLIR would drop other axes")
-        return value
 
     def take_ops(self) -> list[Operation]:
         return [self.block.detach_op(op) for op in list(self.block.ops)]
