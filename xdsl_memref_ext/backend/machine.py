@@ -1,6 +1,9 @@
 """LLVM's optimizer and code generator, for one kind of machine."""
 
 import os
+import re
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +13,7 @@ from functools import cache
 import llvmlite.binding as binding
 from llvmlite.binding.newpassmanagers import NewPassManager
 
+from xdsl_memref_ext.backend import probe
 from xdsl_memref_ext.layout.loops.target import Target
 
 LOCK = threading.RLock()
@@ -18,28 +22,14 @@ os.register_at_fork(
     before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK._at_fork_reinit
 )  # type: ignore
 
-_AVX512_CPUS = (
-    "x86-64-v4",
-    "znver4",
-    "znver5",
-    "skylake-avx512",
-    "cascadelake",
-    "icelake",
-    "tigerlake",
-    "sapphirerapids",
-    "emeraldrapids",
-    "graniterapids",
-)
-_PRE_AVX2_CPUS = (
-    "generic",
-    "x86-64",
-    "x86-64-v2",
-    "core2",
-    "nehalem",
-    "westmere",
-    "sandybridge",
-    "ivybridge",
-)
+# The registers in which LLVM adds 64 bytes tell the widest vectors of integers that an x86 has.
+_WIDE_ADDITION = """define <64 x i8> @f(<64 x i8> %a, <64 x i8> %b) {
+  %sum = add <64 x i8> %a, %b
+  ret <64 x i8> %sum
+}"""
+_X86_REGISTER_BYTES = {"x": 16, "y": 32, "z": 64}
+# LLVM's basic RISC-V has no floating point, but Linux passes arguments in its registers.
+_RISCV_FEATURES, _RISCV_ABI = "+m,+a,+f,+d,+c", "lp64d"
 
 
 @dataclass(frozen=True)
@@ -54,15 +44,49 @@ class Machine:
         return self.cpu == "native" or not (self.triple or self.cpu)
 
     @property
-    def target(self) -> Target:
-        is_x86 = _target_machine(self).triple.startswith("x86_64")
+    def full_triple(self) -> str:
+        if not self.triple:
+            return binding.get_process_triple()
+        # LLVM reads the second field as a vendor, which people leave out.
+        return re.sub(r"^(\w+)-linux", r"\1-unknown-linux", self.triple)
+
+    @property
+    def cpu_name(self) -> str:
+        return binding.get_host_cpu_name() if self.is_host else self.cpu
+
+    @property
+    def features(self) -> str:
         if self.is_host:
-            features = _host_features()
-            wide, medium = "+avx512bw" in features, "+avx2" in features
-        else:
-            wide, medium = self.cpu.startswith(_AVX512_CPUS), self.cpu not in ("", *_PRE_AVX2_CPUS)
-        vector_bytes = 16 if not is_x86 else 64 if wide else 32 if medium else 16
-        return Target(vector_bytes, registers=32 if wide or not is_x86 else 16, is_x86=is_x86)
+            return _host_features()
+        return _RISCV_FEATURES if self.triple.startswith("riscv") else ""
+
+    @property
+    def target(self) -> Target:
+        is_x86 = self.full_triple.startswith(("x86_64", "amd64"))
+        vector_bytes = _x86_vector_bytes(self) if is_x86 else 16
+        return Target(vector_bytes, 16 if is_x86 and vector_bytes < 64 else 32, is_x86)
+
+    def fault(self) -> str | None:
+        """Why there is no code for this machine. LLVM may abort on one that has a fault."""
+        if self.is_host and not self.triple:
+            return None
+        command = [sys.executable, "-P", probe.__file__, self.full_triple, self.cpu_name]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode == 0 and not done.stderr:
+            return None
+        if "not a recognized processor" in done.stderr or self.cpu == "help":
+            return f"LLVM knows no CPU '{self.cpu}' for the target '{self.full_triple}'"
+        reason = done.stderr.strip().partition("\n")[0].removeprefix("LLVM ERROR: ")
+        return reason if done.returncode == 1 else f"LLVM cannot compile for this machine: {reason}"
+
+    def with_cpu(self, text: str) -> str:
+        """LLVM IR whose functions name this CPU, so that other tools compile them for it."""
+        wanted = {"target-cpu": self.cpu_name, "target-features": self.features}
+        attributes = " ".join(f'"{key}"="{value}"' for key, value in wanted.items() if value)
+        if not attributes:
+            return text
+        marked = re.sub(r"(?m)^(define .*) \{$", r"\1 #0 {", text)
+        return f"{marked}\nattributes #0 = {{ {attributes} }}\n"
 
     @contextmanager
     def load(self, text: str, level: int | None = 3) -> Iterator[binding.ModuleRef]:
@@ -106,13 +130,23 @@ def _host_features() -> str:
 
 
 @cache
+def _x86_vector_bytes(machine: Machine) -> int:
+    if machine.is_host:
+        return 64 if "+avx512bw" in machine.features else 32 if "+avx2" in machine.features else 16
+    with machine.load(_WIDE_ADDITION, level=None) as module:
+        register = re.search(r"paddb.*%([xyz])mm", machine.assembly(module))
+    return _X86_REGISTER_BYTES[register[1] if register else "x"]
+
+
+@cache
 def _target_machine(machine: Machine) -> binding.TargetMachine:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
-    target = binding.Target.from_triple(machine.triple or binding.get_process_triple())
+    target = binding.Target.from_triple(machine.full_triple)
     return target.create_target_machine(
-        cpu=binding.get_host_cpu_name() if machine.is_host else machine.cpu,
-        features=_host_features() if machine.is_host else "",
+        cpu=machine.cpu_name,
+        features=machine.features,
+        abiname=_RISCV_ABI if machine.triple.startswith("riscv") else "",
         opt=2,
         reloc="pic",
         codemodel="small",

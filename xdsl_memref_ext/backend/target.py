@@ -9,16 +9,18 @@ from xdsl.utils.target import Target
 
 from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.backend.module import module_text
+from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.transforms.optimize_loops import plan_in_place
 from xdsl_memref_ext.transforms.pipeline import prepare
-from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
 
 
-def lower_for_c(module: ModuleOp, machine: Machine, *, checks: bool) -> Program:
+def llvm_for_c(module: ModuleOp, machine: Machine, *, checks: bool) -> str:
+    """LLVM IR with MLIR's C interface, before LLVM's optimizer. Consumes `module`."""
     prepare(module, checks=checks)
     plan_in_place(module, machine.target)
-    return lower_module(module)
+    lower_module(module)
+    return machine.with_cpu(module_text(module))
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ class LLVMTarget(Target):
     checks: bool = True
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
-        machine, lowered = Machine(), module.clone()
-        lower_for_c(lowered, machine, checks=self.checks)
-        with machine.load(module_text(lowered), level=None) as parsed:
+        machine = Machine()
+        try:
+            text = llvm_for_c(module.clone(), machine, checks=self.checks)
+        except CompileError as error:
+            raise FatalCompileError(str(error)) from None
+        with machine.load(text, level=None) as parsed:
             output.write(str(parsed))
