@@ -1,6 +1,8 @@
 """The two errors that users see, and the positions that they point at."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from xdsl.dialects.builtin import FileLineColLoc
 from xdsl.ir import Operation
@@ -45,6 +47,15 @@ class FatalCompileError(CompileError, SystemExit):
 
     def __init__(self, message: str) -> None:
         SystemExit.__init__(self, message)
+
+
+@contextmanager
+def without_traceback() -> Iterator[None]:
+    """Make each CompileError a FatalCompileError."""
+    try:
+        yield
+    except CompileError as error:
+        raise FatalCompileError(str(error)) from None
 
 
 class RuntimeCheckError(_LocatedError, RuntimeError):

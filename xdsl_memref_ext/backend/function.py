@@ -46,13 +46,17 @@ class FunctionWriter(ControlFlowWriter):
         self.function, self.contextual = function, contextual
         self._failed: Label = self.label()
         self._uses_context = False
+        # C takes what `main` returns for the exit status.
+        self._exits_with_zero = function.sym_name.data == "main" and isinstance(
+            function.function_type.output, llvm.LLVMVoidType
+        )
 
     def text(self, *, exported: bool) -> str:
         function, name = self.function, self.function.sym_name.data
         arguments = function.regions[0].blocks[0].args
         self.values.update((value, (type_text(value.type), self.fresh())) for value in arguments)
         parameters = [_CONTEXT] * (name in self.contextual) + [self.values[a] for a in arguments]
-        result = type_text(function.function_type.output)
+        result = "i32" if self._exits_with_zero else type_text(function.function_type.output)
         self.write_region(function.regions[0], self._failed)
         if self._failed.incoming:
             self.start(self._failed)
@@ -63,6 +67,8 @@ class FunctionWriter(ControlFlowWriter):
             prologue.append(f"  store [{buffers.MESSAGE} x i64] zeroinitializer, ptr %context")
         linkage = "" if exported or function.linkage.linkage.data == "external" else "internal "
         attributes = "nounwind" + " noinline" * ("no_inline" in function.properties)
+        # C reads a whole byte of a `bool`.
+        result = "zeroext i1" if result == "i1" else result
         head = f"define {linkage}{result} {global_name(name)}({typed(*parameters)}) {attributes} {{"
         return "\n".join([head, "entry:", *prologue, *map(str, self.lines), "}"])
 
@@ -144,6 +150,11 @@ class FunctionWriter(ControlFlowWriter):
         result = type_text(op.results[0].type) if op.results else "void"
         return [self.call(result, global_name(name), self.operands(op))]
 
+    def write_return(self, op: Operation) -> None:
+        self.do(
+            f"ret {typed(*self.operands(op)) or ('i32 0' if self._exits_with_zero else 'void')}"
+        )
+
     def write_address(self, op: Operation) -> list[str]:
         name = referenced_name(op, "global_name") or ""
         self.declarations.setdefault(global_name(name), f"{global_name(name)} = external global i8")
@@ -216,7 +227,7 @@ _WRITERS: dict[str, Callable[[FunctionWriter, Any], Sequence[str] | None]] = {
     "llvm.mlir.addressof": _Writer.write_address,
     "llvm.mlir.undef": lambda w, op: ["undef"],
     "llvm.mlir.zero": lambda w, op: ["zeroinitializer"],
-    "llvm.return": lambda w, op: w.do(f"ret {typed(*w.operands(op)) or 'void'}"),
+    "llvm.return": _Writer.write_return,
     "llvm.store": _Writer.write_store,
     "scf.execute_region": _Writer.write_execute_region,
     "scf.for": _Writer.write_for,

@@ -9,7 +9,7 @@ from xdsl.utils.target import Target
 
 from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.backend.module import module_text
-from xdsl_memref_ext.errors import CompileError, FatalCompileError
+from xdsl_memref_ext.errors import without_traceback
 from xdsl_memref_ext.transforms.optimize_loops import plan_in_place
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
@@ -33,9 +33,7 @@ class LLVMTarget(Target):
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         machine = Machine()
-        try:
+        with without_traceback():
             text = llvm_for_c(module.clone(), machine, checks=self.checks)
-        except CompileError as error:
-            raise FatalCompileError(str(error)) from None
         with machine.load(text, level=None) as parsed:
             output.write(str(parsed))

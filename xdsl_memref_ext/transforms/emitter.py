@@ -27,6 +27,7 @@ from xdsl_memref_ext.layout.expr import (
     ordered_terms,
     terms_of,
 )
+from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Field, Symbolic
 
@@ -140,10 +141,10 @@ class Emitter:
     def compare(
         self, predicate: str, left: SSAValue, right: SSAValue, result: Attribute = i1
     ) -> SSAValue:
-        return self.value(arith.CmpiOp, (left, right), result, predicate=PREDICATES[predicate])
+        return self.value(CmpiOp, (left, right), result, predicate=PREDICATES[predicate])
 
     def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
-        return self.value(arith.SelectOp, (condition, if_true, if_false), if_true.type)
+        return self.value(SelectOp, (condition, if_true, if_false), if_true.type)
 
     def convert(self, value: SSAValue, wanted: Any) -> SSAValue:
         """An integer in another width. It is signed unless it is an `i1`."""

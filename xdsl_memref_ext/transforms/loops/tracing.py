@@ -23,6 +23,7 @@ from xdsl_memref_ext.layout.expr import (
 )
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.limits import MAX_EXTENT
+from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.loops.body import (
@@ -143,7 +144,7 @@ class Tracer:
             self.steps.append(Load(access, bits := self.fresh(word)))
             if kind == i1:
                 zero = self._compute(arith.ConstantOp, (), i8, value=integer_attr(0, i8))
-                bits = self._compute(arith.CmpiOp, [bits, zero], i1, predicate=PREDICATES["ne"])
+                bits = self._compute(CmpiOp, [bits, zero], i1, predicate=PREDICATES["ne"])
             elif kind != word:
                 bits = self._compute(
                     arith.IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind

@@ -3,13 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import FunctionType, i32
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import FunctionType, i64
+from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType, element_bytes
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type
-from xdsl_memref_ext.transforms.pointer_emitter import Operand, PointerEmitter, define_function
+from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body
+from xdsl_memref_ext.transforms.pointer_emitter import (
+    CONTEXT,
+    WORD,
+    Operand,
+    PointerEmitter,
+    define_function,
+)
 from xdsl_memref_ext.transforms.to_llvm import any_rank, buffers, support
 from xdsl_memref_ext.transforms.to_llvm.calls import (
     C_INTERFACE,
@@ -71,6 +80,8 @@ def _run(
         if not isinstance(result, SSAValue):
             support.give_away(emit, allocated_of(emit, result))
     support.end_call(emit, emit.context(), int(program.keeps_buffers))
+    # Where MLIR finishes the lowering, the next call gets the same context.
+    emit.clear(emit.context(), buffers.MESSAGE * WORD)
     return next(iter(returned), None)
 
 
@@ -102,14 +113,25 @@ def define_c_interface(program: Program, name: str) -> None:
 
 
 def define_plain_entry(program: Program, name: str) -> None:
-    """Export the plain convention under `name`. A `main` without results exits with 0."""
+    """Export the plain convention under `name`."""
     signature = program.signature(name)
 
     def body(emit: PointerEmitter, *given: Any) -> Operand | None:
         arguments = from_arguments(
             emit, signature.inputs.data, [emit.operand(part) for part in given]
         )
-        packed = _run(emit, program, name, arguments)
-        return emit.integer(0, i32) if packed is None and name == "main" else packed
+        return _run(emit, program, name, arguments)
 
     define_function(program.symbols, name, plain_inputs(signature), body)
+
+
+def define_shared_context(symbols: ModuleSymbols) -> None:
+    """Give all calls one context, for tools that do not know how our backend passes it."""
+    if CONTEXT not in symbols.ops or has_body(symbols.ops[CONTEXT]):
+        return
+    name, words = f"{CONTEXT}.shared", llvm.LLVMArrayType(buffers.CONTEXT_BYTES // WORD, i64)
+    initializer = PointerEmitter(block := Block(), symbols)
+    initializer.create(llvm.ReturnOp, [initializer.value(llvm.ZeroOp, (), words)])
+    symbols.ensure(name, lambda: llvm.GlobalOp(words, name, "internal", body=Region(block)))
+    Rewriter.erase_op(symbols.ops.pop(CONTEXT))
+    define_function(symbols, CONTEXT, [], lambda emit: emit.symbol_address(name), exported=False)
