@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.syntax.gaps.memref import ExtractAlignedPointerAsIndexOp
 from xdsl_memref_ext.transforms.effects import NOT_KEPT, READ_ONLY
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
@@ -43,7 +43,7 @@ def runs(found: LoopNest) -> Num:
 
 def bind_pointers(emit: Emitter, found: LoopNest) -> None:
     for buffer, symbol in found.pointers.items():
-        op = emit.create(memref.ExtractAlignedPointerAsIndexOp, [buffer], [INDEX])
+        op = emit.create(ExtractAlignedPointerAsIndexOp, [buffer], [INDEX])
         marks = [NOT_KEPT] if buffer in found.written else [NOT_KEPT, READ_ONLY]
         op.attributes.update(dict.fromkeys(marks, UnitAttr()))
         emit.bind(symbol, op.results[0])
