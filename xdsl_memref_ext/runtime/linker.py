@@ -1,6 +1,7 @@
 """Loads lowered modules into this process."""
 
 import ctypes
+import weakref
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from itertools import count
@@ -43,6 +44,11 @@ def new_module() -> ModuleSymbols:
     return ModuleSymbols(ModuleOp([], {SHARED_SUPPORT: UnitAttr()}))
 
 
+def _unload(tracker: Any) -> None:
+    with LOCK:  # a child that is forked meanwhile would find LLVM locked for ever
+        tracker.close()
+
+
 class Code:
     """Native code, which is unloaded when this object goes."""
 
@@ -76,6 +82,7 @@ class Code:
             builder.export_symbol(name)
         with LOCK:
             self._tracker = builder.link(_jit(), f"library{next(_library_numbers)}")
+        weakref.finalize(self, _unload, self._tracker).atexit = False
 
     def __getitem__(self, name: str) -> int:
         assert self._tracker is not None

@@ -1,6 +1,7 @@
 """Finds the iterations of a nest that may run in any order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from xdsl_memref_ext.layout import functions as fn
@@ -94,6 +95,38 @@ def _clashing_pairs(nest: Nest) -> list[tuple[Stream, Stream]]:
 def hoisted_loads_are_safe(nest: Nest, oracle: Oracle) -> bool:
     pairs = ((a, b) for a, b in _clashing_pairs(nest) if a.is_hoisted or b.is_hoisted)
     return all(_are_apart(nest, a, b, 0, oracle) for a, b in pairs)
+
+
+def may_interchange(nest: Nest, oracle: Oracle) -> bool:
+    """Whether iterations that touch one written element differ along a single axis."""
+    reach = [0] * nest.rank
+    for a, b in _clashing_pairs(nest):
+        if _are_apart(nest, a, b, 0, oracle):
+            continue
+        gap, moves = b.base - a.base, [stride * a.size for stride in a.strides]
+        steps = [
+            (axis, k)
+            for axis in range(nest.rank)
+            for k in range(-SHORT, SHORT + 1)
+            if k * oracle.value(moves[axis]) == oracle.value(gap)
+        ]
+        if not steps or a.size != b.size or a.offsets | b.offsets != {0}:
+            return False
+        axis, k = min(steps, key=lambda step: abs(step[1]))
+        if not oracle.holds(
+            fn.all_of(fn.eq(gap, k * moves[axis]), _move_together(a, b, range(nest.rank)))
+        ):
+            return False
+        reach[axis] = max(reach[axis], abs(k))
+    widened = replace(nest, extents=tuple(n + more for n, more in zip(nest.extents, reach)))
+    always_moves = all(
+        stride != 0 or n == 1 for s in nest.written for stride, n in zip(s.strides, nest.extents)
+    )
+    return (
+        always_moves
+        and sum(map(bool, reach)) < 2
+        and all(_never_returns(widened, s, 0, oracle) for s in nest.written)
+    )
 
 
 def loops_to_keep(nest: Nest, oracle: Oracle) -> int | None:

@@ -10,6 +10,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
     hoisted_loads_are_safe,
     join_streams,
     loops_to_keep,
+    may_interchange,
 )
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
@@ -97,6 +98,18 @@ class Plan:
 def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
     nest = join_streams(_specialized(nest, oracle), oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
+    if (
+        fixed != 0
+        and not (
+            nest.inner or nest.ragged or nest.is_copy or any(s.is_hoisted for s in nest.streams)
+        )
+        and may_interchange(nest, oracle)
+    ):
+        strides = nest.written[0].strides
+        nest = nest.with_axes(
+            sorted(range(nest.rank), key=lambda axis: -abs(oracle.value(strides[axis])))
+        )
+        fixed = loops_to_keep(nest, oracle)
     outer = range(fixed or 0, nest.rank - nest.inner)
     free = [
         a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)

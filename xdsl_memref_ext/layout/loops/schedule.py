@@ -1,14 +1,15 @@
 """The loops round a tile: their order, cache blocks, alignment and threads."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import fastest_first
 
@@ -19,6 +20,13 @@ def K(name, default):
 
 # Starting a thread takes about as long as moving a tenth of this.
 _BYTES_PER_THREAD = 4 << 20
+# An output of this size would not stay in the cache anyway.
+_STREAMING_BYTES = 24 << 20
+_PAGE = 4096
+# Rows that are a multiple of this apart compete for the same few places in the cache.
+_CLASHING_STRIDE = 2048
+# A run of this many bytes wastes little of the cache lines at its ends.
+_LONG_RUN = 256
 _ROWS_AT_ONCE = 8
 
 
@@ -38,10 +46,10 @@ class Schedule:
     tile: Tile
     fixed: int
     loops: tuple[Loop, ...] = ()
-    # Tiles start on a cache line of the first written stream along this axis.
-    aligned_axis: int | None = None
-    # Whole cache lines are written past the cache.
-    streaming: bool = False
+    # Along these axes, tiles start on a cache line of the stream with this number.
+    aligned: Mapping[int, int] = field(default_factory=dict)
+    # If not 0, stores go past the cache, and have this alignment.
+    streaming: int = 0
     threaded_axis: int | None = None
     threads: int = 1
     # It is left to LLVM's vectorizer.
@@ -50,121 +58,195 @@ class Schedule:
     in_order: bool = False
 
 
-def footprint(nest: Nest, stream: Stream) -> Num:
-    moving = (extent for extent, stride in zip(nest.extents, stream.strides) if stride != 0)
-    return stream.size * len(stream.offsets) * prod(moving)
+class _Scheduler:
+    def __init__(self, tile: Tile, free: range, oracle: Oracle, target: Target) -> None:
+        self.tile, self.free, self.oracle, self.target = tile, free, oracle, target
+        self.nest, self.steps, self.store = tile.nest, tile.steps, tile.nest.written[0]
+        self.looped = [axis for axis in free if self.nest.extents[axis] != self.steps[axis]]
+        most = max(map(self._reach, self.nest.in_memory))
+        self.large = [stream for stream in self.nest.in_memory if 4 * self._reach(stream) >= most]
 
+    def _footprint(self, stream: Stream) -> Num:
+        moving = (n for n, stride in zip(self.nest.extents, stream.strides) if stride != 0)
+        return stream.size * len(stream.offsets) * prod(moving)
 
-def _reach(nest: Nest, stream: Stream, oracle: Oracle) -> int:
-    """About how many bytes the stream touches, even if it goes over them again."""
-    span = 1 + sum(
-        abs(oracle.value(s)) * (oracle.value(n) - 1) for s, n in zip(stream.strides, nest.extents)
-    )
-    return min(oracle.value(footprint(nest, stream)), span * stream.size)
+    def _bytes(self, stream: Stream, axis: int) -> int:
+        return abs(self.oracle.value(stream.strides[axis])) * stream.size
 
+    def _reach(self, stream: Stream) -> int:
+        """About how many bytes the stream touches, even if it goes over them again."""
+        lengths = map(self.oracle.value, self.nest.extents)
+        span = sum(self._bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
+        return min(self.oracle.value(self._footprint(stream)), span + stream.size)
 
-def _run_block(
-    tile: Tile, stream: Stream, free: range, oracle: Oracle, run_bytes: int
-) -> dict[int, int]:
-    """Block sizes with which the stream goes through `run_bytes` neighbouring bytes."""
-    block: dict[int, int] = {}
-    for axis in fastest_first(stream, free, oracle):
-        stride, step = abs(oracle.value(stream.strides[axis])) * stream.size, tile.steps[axis]
-        if stride >= run_bytes:
-            break
-        block[axis] = -(-run_bytes // (stride * step)) * step
-    return block
+    def _walk(self, stream: Stream) -> list[int]:
+        return [a for a in fastest_first(stream, self.free, self.oracle) if a in self.looped]
 
+    def _block(self, stream: Stream, run_bytes: int) -> dict[int, int]:
+        """Block sizes with which the stream goes through `run_bytes` neighbouring bytes."""
+        return {
+            axis: -(-run_bytes // (self._bytes(stream, axis) * self.steps[axis])) * self.steps[axis]
+            for axis in self._walk(stream)
+            if self._bytes(stream, axis) < run_bytes
+        }
 
-def _threaded_axis(tile: Tile, order: list[int], oracle: Oracle, threads: int) -> int:
-    """The outermost axis that splits evenly, or else the one with the most tiles."""
-    tiles = {axis: oracle.value(tile.nest.extents[axis]) // tile.steps[axis] for axis in order}
-    even = (axis for axis, count in tiles.items() if count % threads == 0 or count >= 8 * threads)
-    return next(even, max(order, key=tiles.__getitem__))
+    def _loops(self, main: Stream, runs: list[tuple[Stream, int]]) -> list[Loop]:
+        """Loops in the memory order of `main`, blocked so that each stream has its run."""
+        order = sorted(
+            self.looped, key=lambda a: (-self._bytes(main, a), -self._bytes(self.store, a))
+        )
+        block = {axis: self.steps[axis] for axis in order}
+        for stream, run_bytes in runs:
+            for axis, size in self._block(stream, run_bytes).items():
+                block[axis] = max(size, block[axis])
+        outer = [Loop(axis, block[axis]) for axis in order]
+        inner = [Loop(axis, self.steps[axis]) for axis in order if block[axis] > self.steps[axis]]
+        return outer + inner
 
+    def _crossing(self) -> list[Stream]:
+        """The large streams whose neighbouring elements lie along another axis than the store's."""
+        walk = self._walk(self.store)
+        return [
+            stream
+            for stream in self.large
+            if walk
+            and (own := self._walk(stream))
+            and own[0] != walk[0]
+            and min(self._bytes(stream, own[0]), self._bytes(self.store, walk[0]))
+            < K("LONG", _LONG_RUN)
+        ]
 
-def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:
-    nest, steps, store = tile.nest, tile.steps, tile.nest.written[0]
-    reach = {id(stream): _reach(nest, stream, oracle) for stream in nest.in_memory}
-    main = max(nest.in_memory, key=lambda s: reach[id(s)] * (1.5 if s.stores else 1))
-    large = [s for s in nest.in_memory if 4 * reach[id(s)] >= reach[id(main)]]
+    def _clashes(self, stream: Stream) -> bool:
+        rows = [stream.strides[axis] * stream.size for axis in self.free if self.steps[axis] >= 8]
+        return any(
+            row != 0 and self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
+            for row in rows
+        )
 
-    def stride_of(stream: Stream, axis: int) -> int:
-        return abs(oracle.value(stream.strides[axis])) * stream.size
+    def _order(self, *, streaming: bool) -> list[Loop]:
+        main = max(
+            self.large, key=lambda stream: self._reach(stream) * (1.5 if stream.stores else 1)
+        )
+        if self.store not in self.large or not (crossing := self._crossing()):
+            return self._loops(main, [])
+        if not self._clashes(self.store):
+            # Scattered stores cost less than scattered loads, because nothing waits for them.
+            others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
+            return self._loops(crossing[0], [(crossing[0], _PAGE), *others])
+        read, written = (4 * _PAGE, 2 * CACHE_LINE) if streaming else (_PAGE // 4, _PAGE // 4)
+        return self._loops(
+            self.store, [(self.store, written), *((stream, read) for stream in crossing)]
+        )
 
-    order = sorted(free, key=lambda axis: (-stride_of(main, axis), -stride_of(store, axis)))
-    looped = [axis for axis in order if nest.extents[axis] != steps[axis]]
-    block: dict[int, int] = {}
-    for stream in large:
-        walked = [axis for axis in fastest_first(stream, free, oracle) if axis in looped]
-        if (
-            stream is not main
-            and walked
-            and walked[0] != looped[-1]
-            and stride_of(stream, walked[0]) < K("RUNL", 256)
-        ):
-            block |= _run_block(tile, stream, free, oracle, K("RUNL", 256))
-    if block:
-        for axis, size in _run_block(tile, main, free, oracle, K("RUNS", 1024)).items():
-            block[axis] = max(size, block.get(axis, 0))
-    inside = [axis for axis in looped if block.get(axis, 0) > steps[axis]]
-    loops = [Loop(axis, block.get(axis, steps[axis])) for axis in looped]
-    loops += [Loop(axis, steps[axis]) for axis in inside]
-    # Down a column, a sum would use a few bytes of each row. It takes some rows at a time instead.
-    first_ordered = free.stop
-    if first_ordered < nest.rank and not nest.inner and steps[first_ordered] == 1 and looped:
+    def _with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
+        """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
+        axis, main = self.free.stop, max(self.large, key=self._reach)
+        if axis == self.nest.rank or self.nest.inner or self.steps[axis] > 1:
+            return loops
         below = [
             k
             for k, loop in enumerate(loops)
-            if 0 < stride_of(main, loop.axis) < stride_of(main, first_ordered)
+            if 0 < self._bytes(main, loop.axis) < self._bytes(main, axis)
         ]
-        if below and oracle.suggests(fn.lt(2 * _ROWS_AT_ONCE, nest.extents[first_ordered])):
-            loops.insert(below[0], Loop(first_ordered, _ROWS_AT_ONCE))
+        is_tall = below and self.oracle.suggests(fn.lt(2 * _ROWS_AT_ONCE, self.nest.extents[axis]))
+        if not is_tall or not self.oracle.suggests(
+            fn.lt(_PAGE // 4, fn.absolute(main.strides[axis]) * main.size)
+        ):
+            return loops
+        return [*loops[: below[0]], Loop(axis, _ROWS_AT_ONCE), *loops[below[0] :]]
 
-    total_bytes = sum(footprint(nest, stream) for stream in large)
-    fast = free.stop - 1
-    whole_lines = (
-        store.strides[fast] == 1
-        and steps[fast] * store.size % min(CACHE_LINE, target.vector_bytes) == 0
-    )
-    aligned = (
-        whole_lines
-        and K("ALIGN", 1)
-        and oracle.suggests(fn.le(8 * steps[fast], nest.extents[fast]))
-    )
-    even_rows = fn.all_of(
-        *(fn.eq(fn.mod(store.strides[a] * store.size, CACHE_LINE), 0) for a in free[:-1])
-    )
-    by_row = (
-        aligned
-        and loops[-1].axis == fast
-        and fast not in inside
-        and prod(steps[: free.stop]) == steps[fast]
-    )
-    aligned = aligned and (by_row or oracle.allows(even_rows))
-    streaming = (
-        aligned
-        and target.is_x86
-        and len(nest.written) == 1
-        and store.offsets == store.stores == {0}
-        and not store.loads
-        and oracle.suggests(fn.le(K("NT", 16) << 20, footprint(nest, store)))
-        and oracle.allows(fn.eq(fn.mod(store.base, store.size), 0))
-    )
-    threads = 1
-    while (
-        free.start == 0
-        and threads < target.threads
-        and oracle.suggests(fn.le(2 * threads * _BYTES_PER_THREAD, total_bytes))
-    ):
-        threads = min(2 * threads, target.threads)
-    threaded = _threaded_axis(tile, order, oracle, threads) if threads > 1 else None
-    return Schedule(
-        tile,
-        free.start,
-        tuple(loops),
-        fast if aligned else None,
-        bool(streaming),
-        threaded,
-        threads,
-    )
+    def _is_multiple(self, stream: Stream, axes: list[int], unit: int) -> Num:
+        return fn.all_of(
+            *(fn.eq(fn.mod(stream.strides[axis] * stream.size, unit), 0) for axis in axes)
+        )
+
+    def _aligned(self) -> dict[int, int]:
+        aligned: dict[int, int] = {}
+        for stream in [self.store, *self._crossing()]:
+            axis = next((axis for axis in self.looped if stream.strides[axis] == 1), None)
+            if (
+                axis is None
+                or axis in aligned
+                or self.steps[axis] * stream.size % min(CACHE_LINE, self.target.vector_bytes)
+            ):
+                continue
+            others = [other for other in self.free if other != axis]
+            by_row = not self._crossing() and all(self.steps[other] == 1 for other in others)
+            if self.oracle.suggests(
+                fn.le(
+                    (K("AL", 4) if stream is self.store else 12) * self.steps[axis],
+                    self.nest.extents[axis],
+                )
+            ) and (
+                (by_row and self._order(streaming=False)[-1].axis == axis)
+                or self.oracle.allows(self._is_multiple(stream, others, CACHE_LINE))
+            ):
+                aligned[axis] = self.nest.streams.index(stream)
+        return aligned
+
+    def _streaming(self, aligned: Mapping[int, int]) -> int:
+        """Only whole cache lines gain: aligned ones, or ones that are filled piece by piece."""
+        store, oracle, walk = self.store, self.oracle, self._walk(self.store)
+        is_plain = (
+            self.nest.written == [store]
+            and not store.loads
+            and store.stores == set(range(len(store.stores)))
+        )
+        if not (
+            self.target.is_x86
+            and is_plain
+            and walk
+            and oracle.suggests(fn.le(K("NT", _STREAMING_BYTES), self._footprint(store)))
+        ):
+            return 0
+        axis, step = walk[0], self.steps[walk[0]]
+        row = self._bytes(store, axis) * oracle.value(self.nest.extents[axis])
+        if axis in aligned and (row >= 2 * _PAGE or self._crossing()):
+            is_even = oracle.allows(fn.eq(fn.mod(store.base, store.size), 0))
+            return min(CACHE_LINE, self.target.vector_bytes) * is_even
+        run = store.size * len(store.stores) * prod(self.steps[: self.free.stop])
+        is_dense = run == step * self._bytes(store, axis) and run % PIECE_BYTES == 0
+        for outer in walk[1:]:
+            if (
+                self._bytes(store, outer) == row
+                and oracle.value(self.nest.extents[axis]) % step == 0
+            ):
+                row *= oracle.value(self.nest.extents[outer])
+        if axis in aligned or self._crossing() or not is_dense or row < 2 * _PAGE:
+            return 0
+        others = [other for other in self.free if other != axis and other in self.looped]
+        fixed = list(range(self.free.start))
+        starts = fn.all_of(
+            fn.eq(fn.mod(store.base, PIECE_BYTES), 0),
+            self._is_multiple(store, others + fixed, PIECE_BYTES),
+        )
+        return PIECE_BYTES * oracle.allows(starts)
+
+    def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
+        """The outermost axis that splits evenly, or else the one with the most tiles."""
+        threads, total = 1, sum(map(self._footprint, self.large))
+        limit = self.target.threads if loops and self.free.start == 0 else 1
+        while threads < limit and self.oracle.suggests(
+            fn.le(2 * threads * _BYTES_PER_THREAD, total)
+        ):
+            threads = min(2 * threads, limit)
+        axes = [loop.axis for loop in loops if loop.axis in self.free]
+        tiles = {
+            axis: self.oracle.value(self.nest.extents[axis]) // self.steps[axis] for axis in axes
+        }
+        even = (
+            axis for axis, count in tiles.items() if count % threads == 0 or count >= 8 * threads
+        )
+        return (next(even, max(axes, key=tiles.__getitem__)) if threads > 1 else None), threads
+
+    def schedule(self) -> Schedule:
+        aligned = self._aligned()
+        streaming = self._streaming(aligned)
+        loops = self._with_row_blocks(self._order(streaming=streaming > 0))
+        return Schedule(
+            self.tile, self.free.start, tuple(loops), aligned, streaming, *self._threads(loops)
+        )
+
+
+def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:
+    return _Scheduler(tile, free, oracle, target).schedule()

@@ -1,5 +1,6 @@
 """Chooses the tile of a nest: it tries each width of register, and takes the cheapest."""
 
+import os
 from math import gcd, prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -7,6 +8,11 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
+
+
+def K(name, default):
+    return int(os.environ.get(name, default))
+
 
 _MAX_REGISTERS = 48
 _MAX_UNROLLED = 32
@@ -130,8 +136,15 @@ class _Search:
         """More copies hide the latency of a running sum, and the overhead of the loop."""
         if tile.lead not in self.free or tile.nest.extents[tile.lead] == tile.shape[tile.lead]:
             return tile
-        busy = len(tile.registers) * -(
-            -tile.lanes * tile.copies * self.nest.widest // self.target.vector_bytes
+        transposes = any(
+            tile.shape[axis] >= 4
+            for axis in self.ordered
+            if tile.nest.extents[axis] != tile.shape[axis]
+        )
+        busy = (
+            len(tile.registers)
+            * (4 if transposes else 1)
+            * -(-tile.lanes * tile.copies * self.nest.widest // self.target.vector_bytes)
         )
         wanted = 1 << max((4 // busy).bit_length() - 1, 0)
         if tile.lanes * tile.copies * self.nest.widest >= self.target.vector_bytes:

@@ -40,14 +40,9 @@ def emit_plan(
         end = fn.select(fn.eq(part + 1, shares), nest.extents[axis], end)
         tile = copy(schedule.tile)
         tile.nest = nest.sliced(axis, _computed(emit, start), _computed(emit, end - start))
-        loops = (
-            schedule.loops
-            if any(loop.axis == axis for loop in schedule.loops)
-            else (Loop(axis, step), *schedule.loops)
-        )
         emit.branch(
             fn.lt(part, shares),
-            _Loops(emit, replace(schedule, tile=tile, loops=loops), body, uniforms).run,
+            _Loops(emit, replace(schedule, tile=tile), body, uniforms).run,
         )
     if any(schedule.streaming for schedule in plan.schedules):
         emit.intrinsic("x86.sse.sfence")
@@ -77,13 +72,12 @@ class _Loops:
 
     def _first(self, axis: int) -> Num:
         """Where the loop starts, so that each tile after the first starts on a cache line."""
-        if axis != self.schedule.aligned_axis:
+        if axis not in self.schedule.aligned:
             return 0
-        store = self.nest.written[0]
-        line = min(CACHE_LINE, self.schedule.tile.steps[axis] * store.size)
-        return -fn.floordiv(
-            fn.mod(_computed(self.emit, store.address(self.origin)), line), store.size
-        )
+        stream = self.nest.streams[self.schedule.aligned[axis]]
+        line = min(CACHE_LINE, self.schedule.tile.steps[axis] * stream.size)
+        past_line = fn.mod(_computed(self.emit, stream.address(self.origin)), line)
+        return -fn.floordiv(past_line, stream.size)
 
     def _open(self, loops: Sequence[Loop]) -> None:
         tile = self.schedule.tile
@@ -99,13 +93,13 @@ class _Loops:
             if axis >= tile.ordered or any(later.axis == axis for later in inner):
                 self.ranges[axis] = index, _computed(emit, fn.minimum(index + loop.step, end))
             elif loop.step == 1 or (
-                axis != self.schedule.aligned_axis and fn.mod(extent, loop.step) == 0
+                axis not in self.schedule.aligned and fn.mod(extent, loop.step) == 0
             ):
                 self.origin[axis] = index
             else:
                 start = fn.minimum(index, extent - loop.step)
                 start = self.origin[axis] = _computed(
-                    emit, fn.maximum(start, 0) if axis == self.schedule.aligned_axis else start
+                    emit, fn.maximum(start, 0) if axis in self.schedule.aligned else start
                 )
                 self.edges[axis] = index - start, index - start + loop.step
             self._open(inner)

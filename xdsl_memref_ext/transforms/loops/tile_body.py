@@ -12,6 +12,7 @@ from xdsl_memref_ext.layout.loops.tiles import Point
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Place
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
+from xdsl_memref_ext.transforms.loops.folds import associative_folds
 from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, TileMemory
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
@@ -37,6 +38,7 @@ class TileBody:
         ordered = range(self.tile.ordered, self.nest.rank)
         looped = [axis for axis in ordered if self.nest.extents[axis] != self.tile.shape[axis]]
         self._looped = looped
+        self._folds = {} if schedule.in_order else associative_folds(body, self.nest, ordered)
         self._steady = [
             position
             for position, stream in enumerate(self.nest.streams)
@@ -173,14 +175,19 @@ class TileBody:
         everything = range(len(self.nest.streams))
         if not self.schedule.in_order:
             self._fetch(steps, instances, everything)
+        pending: dict[tuple[int, int], list[SSAValue]] = {}
         for instance, (register, values) in product(instances, enumerate(self.values)):
             for step in steps:
                 if isinstance(step, Compute):
-                    types = [self.memory.type_of(kind) for kind in step.result_types]
-                    op = self.emit.create(
-                        step.op_type, [values[k] for k in step.operands], types, **step.properties
-                    )
-                    values.update(zip(step.results, op.results))
+                    operands = [values[k] for k in step.operands]
+                    if (side := self._folds.get(step.results[0])) is not None:
+                        terms = pending.setdefault((register, step.results[0]), [])
+                        terms.append(operands[1 - side])
+                        if instance is not instances[-1]:
+                            values[step.results[0]] = operands[side]
+                            continue
+                        operands[1 - side] = self._tree(step, terms, side)
+                    values.update(zip(step.results, self._compute(step, operands)))
                     continue
                 if self.schedule.in_order:
                     self._fetch([step], instances, everything)
@@ -189,6 +196,19 @@ class TileBody:
                     self._flush(everything)
             if steps is self.body.inner:
                 values.update({name: values[following] for _, name, following in self.body.carried})
+
+    def _compute(self, step: Compute, operands: Values) -> Values:
+        types = [self.memory.type_of(kind) for kind in step.result_types]
+        return self.emit.create(step.op_type, operands, types, **step.properties).results
+
+    def _tree(self, step: Compute, terms: Values, side: int) -> SSAValue:
+        """Combine `terms` in pairs, which is not one long chain. Earlier ones stay on `side`."""
+        if len(terms) == 1:
+            return terms[0]
+        halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+        return self._compute(
+            step, [self._tree(step, half, side) for half in halves][:: 1 - 2 * side]
+        )[0]
 
     def _move(self, step: Load | Store, register: int, instance: Point) -> None:
         position, lanes = self._lanes(step.access, register, instance)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
+from math import gcd
 from typing import Any
 
 from xdsl.dialects import arith, vector
@@ -171,7 +172,7 @@ class TileMemory:
         edges: Ranges,
         *,
         blends: bool,
-        streaming: bool,
+        streaming: int,
     ) -> None:
         """If it `blends`, a tile keeps the elements outside its `edges` as they are."""
         emit, tile = self.emit, self.tile
@@ -198,7 +199,7 @@ class TileMemory:
             value: SSAValue,
             window: Window,
             copies: Sequence[int],
-            past_cache: bool = False,
+            past_cache: int = 0,
         ) -> None:
             if window.holes:
                 mask = self._constant(
@@ -206,7 +207,12 @@ class TileMemory:
                 )
                 emit.intrinsic("masked.store", value, pointer, mask)
             elif past_cache:
-                alignment = min(stream.size * window.length * len(copies), 64)
+                alignment = gcd(
+                    past_cache,
+                    stream.size * window.start,
+                    stream.size * tile.shape[tile.lead] * copies[0],
+                    stream.size * window.length * len(copies),
+                )
                 emit.store(value, pointer, alignment).properties["nontemporal"] = UnitAttr()
             else:
                 emit.store(value, pointer, 1)
@@ -226,6 +232,9 @@ class TileMemory:
             for part in parts:
                 put(*part, streaming)
 
+        if not blends:
+            # Only a move along its fastest axis takes a stream out of alignment.
+            edges = {axis: edge for axis, edge in edges.items() if axis == tile.lead}
         is_inside = fn.all_of(
             *(fn.eq(first, 0) for first, _ in edges.values()),
             *(fn.eq(end, tile.steps[axis]) for axis, (_, end) in edges.items()),

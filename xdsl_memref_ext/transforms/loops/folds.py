@@ -1,0 +1,66 @@
+"""Running values whose terms may be grouped in any way, with the same result."""
+
+from collections import Counter
+
+from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
+
+# Other associative ops are so quick that a chain of them does no harm.
+_SLOW_AND_ASSOCIATIVE = {
+    f"arith.{name}" for name in ("maximumf", "minimumf", "maxnumf", "minnumf", "muli")
+}
+
+
+def _operands(step: Step) -> tuple[int, ...]:
+    return (
+        step.operands
+        if isinstance(step, Compute)
+        else (step.value,)
+        if isinstance(step, Store)
+        else ()
+    )
+
+
+def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
+    """For the result of each step that only updates such a value, which operand is the value."""
+    uses = Counter(name for step in body.inner for name in _operands(step))
+    uses.update(following for _, _, following in body.carried)
+    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+
+    def before_bitcast(name: int) -> int:
+        step = computes.get(name)
+        return (
+            step.operands[0]
+            if step and step.op_type.name == "arith.bitcast" and uses[name] == 1
+            else name
+        )
+
+    updates = [(name, following) for _, name, following in body.carried]
+    for position, stream in enumerate(nest.streams):
+        steps = [
+            s
+            for s in body.inner
+            if not isinstance(s, Compute) and nest.places[s.access][0] == position
+        ]
+        stands_still = len(stream.offsets) == 1 and all(
+            stream.strides[axis] == 0 for axis in ordered
+        )
+        if (
+            stands_still
+            and len(steps) == 2
+            and isinstance(steps[0], Load)
+            and isinstance(steps[1], Store)
+        ):
+            updates.append((steps[0].result, before_bitcast(steps[1].value)))
+    folds: dict[int, int] = {}
+    for name, following in updates:
+        step = computes.get(following)
+        if (
+            step
+            and step.op_type.name in _SLOW_AND_ASSOCIATIVE
+            and uses[name] == uses[following] == 1
+        ):
+            folds.update(
+                (following, side) for side in (0, 1) if before_bitcast(step.operands[side]) == name
+            )
+    return folds
