@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from xdsl_memref_ext.dialects.view_ops import ViewOp as ViewOp
     from xdsl_memref_ext.errors import CompileError as CompileError
     from xdsl_memref_ext.errors import RuntimeCheckError as RuntimeCheckError
+    from xdsl_memref_ext.explanation import explain as explain
     from xdsl_memref_ext.runtime.library import jit as jit
     from xdsl_memref_ext.syntax.context import make_context as make_context
     from xdsl_memref_ext.syntax.frontend import parse as parse
@@ -42,12 +43,13 @@ _HOMES = {
     "ViewOp": "dialects.view_ops",
     "CompileError": "errors",
     "RuntimeCheckError": "errors",
+    "explain": "explanation",
     "jit": "runtime.library",
     "make_context": "syntax.context",
     "parse": "syntax.frontend",
 }
 
-__all__ = ["CompileError", "RuntimeCheckError", "jit", "make_context", "parse"]
+__all__ = ["CompileError", "RuntimeCheckError", "explain", "jit", "make_context", "parse"]
 __all__ += [
     "MemRef",
     "CastOp",
