@@ -183,7 +183,12 @@ class ControlFlowWriter(InstructionWriter, ABC):
             self.start(label)
             self.jump(self._blocks[successor], [next(passed) for _ in successor.args])
 
-    def power(self, base: Value, exponent: Value) -> str:
+    def _compute(self, op: Operation, values: list[Value], result: str) -> list[str]:
+        if op.name in ("math.fpowi", "math.ipowi"):
+            return [self._each_lane(values, result, self._power)]
+        return super()._compute(op, values, result)
+
+    def _power(self, base: Value, exponent: Value) -> str:
         """By repeated squaring. A negative power of an integer is truncated towards zero."""
         if exponent[0] == "i1":
             exponent = "i8", self.let(f"sext {typed(exponent)} to i8")

@@ -146,8 +146,6 @@ class InstructionWriter:
                     values[0], result, "zext" if op.name.endswith("ui") else "sext", "trunc"
                 )
             ]
-        if op.name in ("math.fpowi", "math.ipowi"):
-            return [self._each_lane(values, result, self.power)]
         template, fast = elementwise.TEMPLATES[op.name], _fast_math(op)
         if template[0] == "@":
             return [self.call(result, template, values, fast)]
@@ -178,9 +176,6 @@ class InstructionWriter:
             ]
             whole = self.let(f"insertelement {result} {whole}, {lane} {compute(*parts)}, i32 {k}")
         return whole
-
-    def power(self, base: Value, exponent: Value) -> str:
-        raise NotImplementedError
 
     def write_constant(self, op: Operation) -> list[str]:
         return [literal(op.get_attr_or_prop("value"), op.results[0].type)]

@@ -1,5 +1,6 @@
 """Turns what users pass into what an entry takes, and words its refusals."""
 
+from math import prod
 from typing import Any, cast
 
 import numpy as np
@@ -15,13 +16,20 @@ from xdsl_memref_ext.runtime.entries import Packed
 from xdsl_memref_ext.runtime.frames import known_element, scalar_bytes
 
 
+def _from_dlpack(value: Any) -> Any:
+    try:
+        return np.from_dlpack(value, copy=False)
+    except TypeError:
+        return np.from_dlpack(value)  # before version 1.0, DLPack has no such option and no copies
+
+
 def _shared_array(value: Any) -> Any:
     """An array on the memory of `value`."""
     if isinstance(value, np.ndarray):
         return value
     if hasattr(value, "__dlpack__"):
         try:
-            return np.from_dlpack(value, copy=False)
+            return _from_dlpack(value)
         except (BufferError, RuntimeError, TypeError, ValueError) as reason:
             raise ValueError(f"cannot share its memory through DLPack: {reason}") from None
     if not isinstance(value, np.generic):
@@ -39,13 +47,14 @@ def adapted(kind: Attribute, value: Any) -> Any:
     array, element = _shared_array(value), known_element(kind)
     if element.lanes is None or array.dtype != element.lanes.base:
         return array
-    outer = array.shape[: array.ndim - element.lanes.ndim]
-    if array.shape[len(outer) :] != element.lanes.shape:
+    lanes = element.lanes.shape
+    outer = array.shape[: array.ndim - len(lanes)]
+    if array.shape[len(outer) :] != lanes:
         raise ValueError(
-            f"must end with axes of the sizes {element.lanes.shape}, but has the shape {array.shape}"
+            f"must end with axes of sizes {lanes}, but has the shape {array.shape}"
         )
     try:
-        return np.reshape(array, (*outer, -1), copy=False).view(element.dtype)[..., 0]
+        return np.reshape(array, (*outer, prod(lanes)), copy=False).view(element.dtype)[..., 0]
     except ValueError:
         raise ValueError("must have the lanes of each vector side by side") from None
 
@@ -61,12 +70,11 @@ def _layout_fault(memref: MemRefType, array: Any) -> str:
     return f"does not fit {memref}: {fault.message.format(*fault.values)}"
 
 
-def refusal(reason: Refusal, memref: AnyMemRefType, array: Any) -> Exception:
+def refusal(reason: Refusal, memref: Attribute, array: Any) -> Exception:
     element = known_element(memref)
     if reason == Refusal.DTYPE:
-        return TypeError(
-            f"has the dtype {array.dtype}, but {memref} needs {(element.lanes or element.dtype).base}"
-        )
+        wanted = (element.lanes or element.dtype).base
+        return TypeError(f"has the dtype {array.dtype}, but {memref} needs {wanted}")
     if reason == Refusal.BYTE_ORDER:
         return TypeError(f"has the dtype '{array.dtype.str}', which is not in native byte order")
     if reason == Refusal.LAYOUT:
@@ -76,7 +84,8 @@ def refusal(reason: Refusal, memref: AnyMemRefType, array: Any) -> Exception:
             Refusal.RANK: f"has rank {array.ndim}, which is not that of {memref}",
             Refusal.READ_ONLY: "is read-only, but the function may write to it",
             Refusal.ALIGNMENT: f"is not aligned for {array.dtype}",
-            Refusal.STRIDE: f"has the strides {array.strides}, which are not all multiples of its {array.itemsize}-byte elements",
+            Refusal.STRIDE: f"has the strides {array.strides}, which are not all multiples of "
+            f"its {array.itemsize}-byte elements",
             Refusal.SIZE: f"has a size of more than {MAX_EXTENT} elements",
         }[reason]
     )

@@ -15,6 +15,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.requirements import Requirement, has_sizes
 from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.runtime import cpython
+from xdsl_memref_ext.runtime.arguments import adapted
 from xdsl_memref_ext.runtime.frames import Frame, NativeMemRef, known_element, scalar_bytes
 from xdsl_memref_ext.runtime.linker import support_code
 from xdsl_memref_ext.runtime.ownership import kind_of, lasting_array, record_of
@@ -91,7 +92,8 @@ class Callback:
 
 def _copy_in(context: int, memref: MemRefType, value: Any) -> bytes:
     """The descriptor of a copy of `value` that belongs to the running call."""
-    array, view = np.asarray(value), dense(np.shape(value))
+    array = adapted(memref, np.asarray(value))
+    view = dense(array.shape)
     claimed = allocated_view(memref, view.sizes, ()).sizes
     if array.ndim != memref.get_num_dims() or any(
         n.condition == 0 for n in has_sizes(view.sizes, claimed)
@@ -104,9 +106,8 @@ def _copy_in(context: int, memref: MemRefType, value: Any) -> bytes:
     if not (handle := _ALLOCATE(support_code(name)[name])(context, array.nbytes, CACHE_LINE)):
         raise MemoryError
     first = record_of(NativeMemRef(memref, handle, 0, view))[buffers.FIRST]
-    NativeMemRef(memref, handle, first, view).array(writable=True)[...] = array.astype(
-        element.dtype, copy=False
-    )
+    target = NativeMemRef(memref, handle, first, view).items(writable=True)
+    target.view(array.dtype.newbyteorder("="))[...] = array
     return np.array([handle, first, *view.fields], np.int64).tobytes()
 
 

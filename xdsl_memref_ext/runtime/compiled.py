@@ -1,22 +1,24 @@
 """A module in native code, with all that the code needs to stay alive."""
 
 import os
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from io import StringIO
 from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
-from xdsl.printer import Printer
 
+from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
 from xdsl_memref_ext.runtime.entries import Signature
-from xdsl_memref_ext.runtime.externals import Externals, Library
+from xdsl_memref_ext.runtime.externals import Externals
 from xdsl_memref_ext.runtime.function import Function
 from xdsl_memref_ext.runtime.linker import HOST, Code
+from xdsl_memref_ext.runtime.portable import exact_text
 from xdsl_memref_ext.runtime.sites import plan_at_run_time
+from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.syntax.frontend import parse
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public, symbol_name
 from xdsl_memref_ext.transforms.pipeline import prepare
@@ -24,13 +26,19 @@ from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
 from xdsl_memref_ext.transforms.to_llvm.support import SHARED_SUPPORT
 
+COMPILING = threading.RLock()
+"""Held across a fork too, so that a child never finds one of our lazy imports half done."""
+os.register_at_fork(
+    before=COMPILING.acquire, after_in_parent=COMPILING.release, after_in_child=COMPILING.release
+)
+
 
 @dataclass(frozen=True)
 class Options:
     checks: bool
     threads: int | None
     externals: tuple[tuple[str, Callable[..., Any]], ...]
-    libraries: tuple[Library, ...]
+    libraries: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class _Export:
 
 
 class CompiledModule:
-    """Consumes `module`. `source` is its text and file name, or a clone, and is kept for pickling."""
+    """Consumes `module`. `source`, its text and file name or a clone, is kept for pickling."""
 
     def __init__(
         self, module: ModuleOp, source: tuple[str | bytes, str] | ModuleOp, options: Options
@@ -58,13 +66,16 @@ class CompiledModule:
         self._externals.resolve(program)
         self.exports: Mapping[str, _Export] = exports | _exports(program)
         entries = {export.symbol for export in self.exports.values()}
-        self.code = Code(module, entries=entries, imports=self._externals.addresses)
+        try:
+            self.code = Code(module, entries=entries, imports=self._externals.addresses)
+        except RuntimeError as reason:
+            raise error_at(module, f"cannot be compiled by LLVM: {str(reason).strip()}") from None
 
     def function(self, name: str) -> Callable[..., Any]:
         export = self.exports[name]
-        return Function(
-            self.code[export.symbol], name, export.signature, export.parameter_names, self
-        ).builtin()
+        address, names = self.code[export.symbol], export.parameter_names
+        with COMPILING:
+            return Function(address, name, export.signature, names, self).builtin()
 
     def all_code(self) -> list[Code]:
         return [self.code, *(code for site in self.sites for code in site.code())]
@@ -72,17 +83,24 @@ class CompiledModule:
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._source
         if isinstance(source, ModuleOp):
-            Printer(text := StringIO(), print_generic_format=True, print_debuginfo=True).print_op(
-                source
-            )
-            source = text.getvalue(), "<string>"
+            source = exact_text(source), "<string>"
         return _unpickled, (source, self._options)
 
 
+def _compile_text(source: tuple[str | bytes, str], options: Options) -> CompiledModule:
+    ctx = make_context()
+    ctx.allow_unregistered = True  # attributes of the user's dialects may be left on ops
+    with COMPILING:
+        return CompiledModule(parse(source[0], ctx=ctx, filename=source[1]), source, options)
+
+
 # A worker gets the same function with each of its tasks.
-@lru_cache(maxsize=16)
+_compile_text_once = lru_cache(maxsize=16)(_compile_text)
+
+
 def _unpickled(source: tuple[str | bytes, str], options: Options) -> CompiledModule:
-    return CompiledModule(parse(source[0], filename=source[1]), source, options)
+    is_hashable = all(isinstance(function, Hashable) for _, function in options.externals)
+    return (_compile_text_once if is_hashable else _compile_text)(source, options)
 
 
 def _exports(program: Program) -> dict[str, _Export]:

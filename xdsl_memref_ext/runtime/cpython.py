@@ -93,14 +93,13 @@ def read_array(
     descriptor: SSAValue,
     record: SSAValue,
     kinds: Num,
-    size_bits: Num,
+    size: Num,
     alignment: Num,
     wanted_rank: Num,
     is_written: Num,
 ) -> SSAValue:
     """Describe an array from its lowest address. Gives its rank or a `Refusal`."""
     emit.assume_no_overflow = True
-    size = buffers.bitwise(emit, arith.ShLIOp, 1, size_bits)
 
     def has_bits(number: Num, mask: Num) -> Num:
         return fn.ne(buffers.bitwise(emit, arith.AndIOp, number, mask), 0)
@@ -127,13 +126,10 @@ def read_array(
         def copy_axis(axis: Num, uneven: Num, largest: Num) -> list[Num]:
             extent, step = emit.word(shape, axis), emit.word(strides, axis)
             emit.set_words(descriptor, SIZES + axis, extent)
-            emit.set_words(
-                descriptor,
-                SIZES + rank + axis,
-                buffers.bitwise(emit, arith.ShRSIOp, step, size_bits),
-            )
+            stride = buffers.bitwise(emit, arith.DivSIOp, step, size)
+            emit.set_words(descriptor, SIZES + rank + axis, stride)
             return [
-                uneven + fn.all_of(fn.lt(1, extent), has_bits(step, size - 1)),
+                uneven + fn.all_of(fn.lt(1, extent), fn.ne(stride * size, step)),
                 fn.maximum(largest, extent),
             ]
 

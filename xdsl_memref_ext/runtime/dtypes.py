@@ -56,7 +56,7 @@ def integer_range(kind: Attribute) -> range | None:
     if isinstance(kind, IndexType):
         return range(-(2**63), 2**63)
     if not isinstance(kind, IntegerType):
-        return None
+        return range(2**64) if kind.name == "llvm.ptr" else None
     if kind.bitwidth == 1 or kind.signedness.data == Signedness.UNSIGNED:
         return range(2**kind.bitwidth)
     return range(-(2 ** (kind.bitwidth - 1)), 2 ** (kind.bitwidth - 1))

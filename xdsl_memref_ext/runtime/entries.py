@@ -67,7 +67,7 @@ def _read_array(
         emit.slot(buffers.RECORD_BYTES),
     )
     emit.clear(descriptor, descriptor_bytes(max(rank, 0)))
-    wanted = cpython.kind_mask(element.kinds), size.bit_length() - 1, alignment, rank, int(written)
+    wanted = cpython.kind_mask(element.kinds), size, alignment, rank, int(written)
     status = cpython.read_array(emit, array, descriptor, record, *wanted)
     if not isinstance(memref, MemRefType):
         return status, Unranked(status, descriptor)

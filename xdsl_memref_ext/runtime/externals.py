@@ -3,7 +3,6 @@
 import ctypes
 import re
 from collections.abc import Callable, Mapping, Sequence
-from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,12 @@ from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.runtime.callbacks import Callback, can_return, on_arrays
 from xdsl_memref_ext.runtime.frames import can_cross
-from xdsl_memref_ext.runtime.helpers import runner_helper
+from xdsl_memref_ext.runtime.helpers import Helper, runner_helper
+from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name, symbol_name
 from xdsl_memref_ext.transforms.to_llvm.calls import C_INTERFACE
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
-from xdsl_memref_ext.transforms.to_llvm.names import address_in, system_libraries
-
-Library = str | PathLike[str]
+from xdsl_memref_ext.transforms.to_llvm.names import address_in, is_reserved, system_libraries
 
 # A larger global is an array of ours, which LLVM never has to read or write out.
 _MAX_INLINE_GLOBAL_BYTES = 16 * 1024
@@ -34,10 +32,10 @@ class Externals:
     """Looks in `functions`, then in `libraries`, the runner helpers and the C library."""
 
     def __init__(
-        self, functions: Mapping[str, Callable[..., Any]], libraries: Sequence[Library]
+        self, functions: Mapping[str, Callable[..., Any]], libraries: Sequence[str]
     ) -> None:
         self.functions = functions
-        self.libraries = [ctypes.CDLL(fspath(path)) for path in libraries]
+        self.libraries = [ctypes.CDLL(path) for path in libraries]
         self.addresses: dict[str, int] = {}
         self._kept: list[object] = []
 
@@ -46,11 +44,12 @@ class Externals:
         self._kept.append(value)
         self.addresses[symbol] = id(value) if address is None else address
 
-    def _python_function(self, name: str) -> Callable[..., Any] | None:
-        if name in self.functions:
-            return on_arrays(self.functions[name])
+    def _helper(self, name: str) -> Helper | None:
         in_library = any(address_in(self.libraries, prefix + name) for prefix in ("", C_INTERFACE))
-        return None if in_library else runner_helper(name)
+        return None if in_library or name in self.functions else runner_helper(name)
+
+    def _is_python(self, name: str) -> bool:
+        return name in self.functions or self._helper(name) is not None
 
     def provided(self, module: ModuleOp) -> set[str]:
         """The declared functions that Python implements."""
@@ -59,7 +58,7 @@ class Externals:
             for op in module.ops
             if op.name == "func.func" and not has_body(op)
         )
-        return set(filter(self._python_function, declared))
+        return set(filter(self._is_python, declared))
 
     def resolve(self, program: Program) -> None:
         symbols, sources = program.symbols, {new: old for old, new in program.names.items()}
@@ -81,12 +80,16 @@ class Externals:
                 self._define(program, name, source or "", program.signature(source or ""), user)
             elif name.startswith(PREFIX):
                 continue
-            elif self._python_function(name):
-                self._define(
-                    program, name, name, _builtin_signature(name, declaration.function_type), user
-                )
+            # Our own calls of `free` and the like are not for the user's function of that name.
+            elif self._is_python(name) and not (name in program.provided and is_reserved(name)):
+                signature = _builtin_signature(name, declaration.function_type)
+                self._define(program, name, name, signature, user)
             else:
                 self._find(name, user)
+        # An unused global may be of any size.
+        for name, op in symbols.ops.items():
+            if op.name == "llvm.mlir.global" and name not in users:
+                Rewriter.erase_op(op)
 
     def _find(self, name: str, user: Operation) -> None:
         address = address_in((*self.libraries, *system_libraries()), name)
@@ -104,8 +107,13 @@ class Externals:
             raise error_at(
                 user, f"calls @{source}, but a Python function cannot have the type {signature}"
             )
+        helper = self._helper(source)
+        if helper and not helper.fits(signature):
+            message = f"calls @{source} as {signature}, but that helper has the type {helper}"
+            raise error_at(user, message)
         Rewriter.erase_op(program.symbols.ops.pop(name))
-        callback = Callback(source, self._python_function(source), signature)  # type: ignore
+        function = helper.function if helper else on_arrays(self.functions[source])
+        callback = Callback(source, function, signature)
         self.bind(callback.define(program.symbols, name), callback)
 
     def _place_global(self, name: str, op: Any, user: Operation) -> None:
@@ -133,7 +141,7 @@ class Externals:
 def _builtin_signature(name: str, lowered: llvm.LLVMFunctionType) -> FunctionType:
     """The signature of a function that is declared in the `llvm` dialect."""
     printed = re.fullmatch("printMemref(...)", name)
-    if printed and printed[1] in _PRINTED_ELEMENTS:
+    if printed and printed[1] in _PRINTED_ELEMENTS and lowered.inputs.data == (i64, POINTER):
         return FunctionType.from_lists(
             [UnrankedMemRefType.from_type(_PRINTED_ELEMENTS[printed[1]])], []
         )

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType, i1
@@ -51,9 +51,9 @@ class NativeMemRef:
     aligned: int
     view: Any
 
-    def array(self, owner: object = None, *, writable: bool = False) -> Any:
-        element = known_element(self.type)
-        size = element.dtype.itemsize
+    def items(self, owner: object = None, *, writable: bool = False) -> Any:
+        """An array of opaque elements."""
+        size = known_element(self.type).dtype.itemsize
         interface = {
             "version": 3,
             "typestr": f"|V{size}",
@@ -64,7 +64,10 @@ class NativeMemRef:
             ),
             "data": ((self.aligned + self.view.offset * size) % 2**64 or size, not writable),
         }
-        items = np.asarray(_Memory(interface, owner))
+        return np.asarray(_Memory(interface, owner))
+
+    def array(self, owner: object = None, *, writable: bool = False) -> Any:
+        items, element = self.items(owner, writable=writable), known_element(self.type)
         if element.lanes is None:
             return items.view(element.dtype)
         return items[..., None].view(element.lanes.base).reshape(items.shape + element.lanes.shape)
@@ -79,7 +82,7 @@ def scalar_bytes(kind: Attribute, value: Any) -> bytes:
             return value.tobytes()
         if not hasattr(value, "__index__") or np.ndim(value) or np.asarray(value).dtype.kind == "f":
             raise TypeError(f"must be an integer, not {type(value).__name__}")
-        if (number := operator.index(value)) not in allowed:
+        if (number := operator.index(cast(Any, value))) not in allowed:
             raise ValueError(
                 f"is {number}, outside the range {allowed[0]}..{allowed[-1]} of {kind}"
             )
@@ -87,7 +90,12 @@ def scalar_bytes(kind: Attribute, value: Any) -> bytes:
     if element.lanes is not None:
         if np.shape(value) != element.lanes.shape:
             raise ValueError(f"must have the shape {element.lanes.shape} of {kind}")
-        return b"".join(scalar_bytes(kind.element_type, lane) for lane in np.ravel(value).tolist())  # type: ignore
+        lane_type = cast(Any, kind).element_type
+        return b"".join(scalar_bytes(lane_type, lane) for lane in np.ravel(value).tolist())
+    if element.kinds == "V":
+        if not isinstance(value, bytes | np.void) or len(bytes(value)) != element.dtype.itemsize:
+            raise TypeError(f"must be the {element.dtype.itemsize} bytes of a {kind}")
+        return bytes(value)
     is_complex = element.kinds == "c"
     if isinstance(value, np.generic | np.ndarray) and not np.ndim(value):
         value = value.item()
@@ -118,11 +126,12 @@ def _read(kind: Attribute, address: int) -> Any:
     element = known_element(kind)
     data = ctypes.string_at(address, element.dtype.itemsize)
     if (allowed := integer_range(kind)) is not None:
-        number = (int.from_bytes(data, "little") - allowed.start) % (
-            allowed.stop - allowed.start
-        ) + allowed.start
+        above_lowest = int.from_bytes(data, "little") - allowed.start
+        number = allowed.start + above_lowest % (allowed.stop - allowed.start)
         return bool(number) if kind == i1 else number
     (value,) = np.frombuffer(data, element.lanes or element.dtype)
+    if element.dtype.kind == "u":  # a bf16 without ml_dtypes, which is the top half of an f32
+        value = (np.uint32(value) << 16).view(np.float32)
     return value.copy() if element.lanes else value.item()
 
 

@@ -14,10 +14,11 @@ from xdsl.dialects.builtin import FunctionType
 
 from xdsl_memref_ext.errors import RuntimeCheckError
 from xdsl_memref_ext.runtime.arguments import adapted, refusal
-from xdsl_memref_ext.runtime.cpython import Refusal
+from xdsl_memref_ext.runtime.cpython import BYTES_DATA, Refusal
 from xdsl_memref_ext.runtime.entries import ENTRY, Signature, entry_for
 from xdsl_memref_ext.runtime.frames import Frame, can_cross, words_at
 from xdsl_memref_ext.runtime.ownership import object_at, take_results
+from xdsl_memref_ext.transforms.pointer_emitter import WORD
 
 _FASTCALL_WITH_KEYWORDS = 0x82
 
@@ -50,10 +51,16 @@ def _holder_of(module: Any, name: str, python_name: str) -> SimpleNamespace:
 
 
 class Function(bytes):
-    """The `self` of a builtin. Its bytes are the address of the code, which `module` keeps alive."""
+    """The `self` of a builtin. `module` keeps its code alive.
+
+    Its bytes hold the address of the code, and the builtin's definition, which Python still reads
+    after the collector has cleared the attributes of this object.
+    """
 
     def __new__(cls, address: int, *_: Any) -> Self:
-        return super().__new__(cls, address.to_bytes(8, sys.byteorder))
+        return super().__new__(
+            cls, address.to_bytes(WORD, sys.byteorder) + bytes(_MethodDefinition())
+        )
 
     def __init__(
         self,
@@ -75,7 +82,8 @@ class Function(bytes):
         doc = (
             f"{python_name}({', '.join(['$self', *self.parameters])})\n--\n\n{self._description()}"
         )
-        self._definition = _MethodDefinition(
+        self._definition = _MethodDefinition.from_address(id(self) + BYTES_DATA + WORD)
+        self._definition.__init__(
             python_name.encode(), self._entry[ENTRY], _FASTCALL_WITH_KEYWORDS, doc.encode()
         )
 
@@ -101,7 +109,7 @@ class Function(bytes):
         return _holder_of, (self.module, self.name, self._definition.name.decode())
 
     def adapt(self, given: int, count: int, keywords: int, *statuses: int) -> Any:
-        """Handle a call that the entry did not take. `statuses` say what it made of each argument."""
+        """Handle a call that the entry did not take. `statuses` are its verdicts on arguments."""
         names = object_at(keywords) if keywords else ()
         values = [object_at(words_at(given)[position]) for position in range(count + len(names))]
         if not statuses:
@@ -113,9 +121,8 @@ class Function(bytes):
                 arguments.append(adapted(kind, values[position]))
             if statuses and all(new is old for new, old in zip(arguments, values)):
                 position = next(k for k, status in enumerate(statuses) if status < 0)
-                raise refusal(
-                    Refusal(statuses[position]), self.signature.inputs[position], values[position]
-                )  # type: ignore
+                kind = self.signature.inputs[position]
+                raise refusal(Refusal(statuses[position]), kind, values[position])
         except (TypeError, ValueError) as error:
             subject = f"{self.name}(): argument {position + 1} ('{self.parameters[position]}')"
             raise (TypeError if isinstance(error, TypeError) else ValueError)(

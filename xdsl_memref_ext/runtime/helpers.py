@@ -6,10 +6,11 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import MemRefType
+from xdsl.dialects.builtin import FunctionType, MemRefType
 
 from xdsl_memref_ext.runtime.frames import NativeMemRef
 
@@ -41,6 +42,8 @@ def _item(value: Any, element: str) -> str:
         return f"({_real(value.real)},{_real(value.imag)})"
     if isinstance(value, float) or element == "bf16":
         return _half(value, element)
+    if element == "index":
+        return str(value % 2**64)
     # C++ prints an 8-bit integer as a character.
     return chr(value % 256) if element == "i8" else str(int(value))
 
@@ -74,25 +77,61 @@ def _count_differences(actual: NativeMemRef, expected: NativeMemRef) -> int:
     return int(np.count_nonzero(~close))
 
 
-_HELPERS: dict[str, Callable[..., Any]] = {
-    rf"printMemref(\dd)?{_ELEMENT}|print_memref_(\dd_)?([if]\d+|vector_4x4xf32)": _print_memref,
-    rf"printMemrefShape{_ELEMENT}": lambda memref: _write(_header(memref) + "\n"),
-    rf"verifyMemRef{_ELEMENT}": _count_differences,
-    "printI64|print_i32|print_i64": lambda number: _write(str(int(number))),
-    "printU64": lambda number: _write(str(number % 2**64)),
-    "printF32|printF64|print_f32|print_f64": lambda number: _write(_real(number)),
-    "printF16": lambda bits: _write(_half(bits, "f16")),
-    "printBF16": lambda bits: _write(_half(bits, "bf16")),
-    "printString": lambda text: _write(ctypes.string_at(text).decode(errors="replace")),
-    "printOpen|print_open": lambda: _write("( "),
-    "printClose|print_close": lambda: _write(" )"),
-    "printComma|print_comma": lambda: _write(", "),
-    "printNewline|print_newline": lambda: _write("\n"),
-    "printFlops|print_flops": lambda flops: print(f"{flops / 1e9:f} GFLOPS", file=sys.stderr),
-    "rtclock": time.time,
-    "nanoTime": time.time_ns,
+def _print_string(address: int) -> None:
+    _write(ctypes.string_at(address).decode(errors="replace"))
+
+
+def _print_flops(flops: float) -> None:
+    print(f"{flops / 1e9:f} GFLOPS", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Helper:
+    """`inputs` and `outputs` hold a key of `_TYPES` for each value."""
+
+    function: Callable[..., Any]
+    inputs: str = ""
+    outputs: str = ""
+
+    def fits(self, signature: FunctionType) -> bool:
+        sides = (self.inputs.split(), signature.inputs), (self.outputs.split(), signature.outputs)
+        return all(
+            len(words) == len(types)
+            and all(re.fullmatch(_TYPES[word], kind.name) for word, kind in zip(words, types))
+            for words, types in sides
+        )
+
+    def __str__(self) -> str:
+        return f"({self.inputs.replace(' ', ', ')}) -> ({self.outputs})"
+
+
+_TYPES = {
+    "memref": "(unranked_)?memref",
+    "integer": "integer_type|index",
+    "float": "b?f(16|32|64)",
+    "number": "integer_type|b?f16",
+    "!llvm.ptr": "llvm.ptr",
+}
+_HELPERS = {
+    rf"printMemref(\dd)?{_ELEMENT}": Helper(_print_memref, "memref"),
+    r"print_memref_(\dd_)?([if]\d+|vector_4x4xf32)": Helper(_print_memref, "memref"),
+    rf"printMemrefShape{_ELEMENT}": Helper(lambda memref: _write(_header(memref) + "\n"), "memref"),
+    rf"verifyMemRef{_ELEMENT}": Helper(_count_differences, "memref memref", "integer"),
+    "printI64|print_i32|print_i64": Helper(lambda number: _write(str(int(number))), "integer"),
+    "printU64": Helper(lambda number: _write(str(number % 2**64)), "integer"),
+    "printF32|printF64|print_f32|print_f64": Helper(lambda number: _write(_real(number)), "float"),
+    "printF16": Helper(lambda bits: _write(_half(bits, "f16")), "number"),
+    "printBF16": Helper(lambda bits: _write(_half(bits, "bf16")), "number"),
+    "printString": Helper(_print_string, "!llvm.ptr"),
+    "printOpen|print_open": Helper(lambda: _write("( ")),
+    "printClose|print_close": Helper(lambda: _write(" )")),
+    "printComma|print_comma": Helper(lambda: _write(", ")),
+    "printNewline|print_newline": Helper(lambda: _write("\n")),
+    "printFlops|print_flops": Helper(_print_flops, "float"),
+    "rtclock": Helper(time.time, outputs="float"),
+    "nanoTime": Helper(time.time_ns, outputs="integer"),
 }
 
 
-def runner_helper(name: str) -> Callable[..., Any] | None:
+def runner_helper(name: str) -> Helper | None:
     return next((helper for names, helper in _HELPERS.items() if re.fullmatch(names, name)), None)

@@ -1,5 +1,6 @@
 """`jit`, and the object that it returns."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -8,8 +9,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_memref_ext.dialects.verify import verify_module
-from xdsl_memref_ext.runtime.compiled import CompiledModule, Options
+from xdsl_memref_ext.runtime.compiled import COMPILING, CompiledModule, Options
 from xdsl_memref_ext.runtime.linker import HOST
+from xdsl_memref_ext.syntax.depth import check_nesting
 from xdsl_memref_ext.syntax.frontend import parse, read_source
 from xdsl_memref_ext.transforms.pipeline import Passes, run_passes
 
@@ -71,7 +73,7 @@ def jit(
     passes: Passes = (),
     ctx: Context | None = None,
     externals: Mapping[str, Callable[..., Any]] | None = None,
-    libraries: Sequence[str | PathLike[str]] = (),
+    libraries: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
     filename: str | None = None,
 ) -> Library:
     """Compile MLIR text, a file or a module for this machine. A module is left unchanged.
@@ -84,14 +86,28 @@ def jit(
     """
     if threads is not None and (not isinstance(threads, int) or threads < 1):
         raise ValueError(f"threads must be a positive integer or None, not {threads!r}")
-    options = Options(checks, threads, tuple((externals or {}).items()), tuple(libraries))
+    if not isinstance(source, str | bytes | PathLike | ModuleOp):
+        raise TypeError(f"source must be text, a Path or a ModuleOp, not {type(source).__name__}")
+    for name, function in (externals := externals or {}).items():
+        if not callable(function):
+            raise TypeError(f"externals['{name}'] must be callable, not {type(function).__name__}")
+    paths = [libraries] if isinstance(libraries, str | PathLike) else libraries
+    options = Options(checks, threads, tuple(externals.items()), tuple(map(_library_name, paths)))
     text = None
-    if isinstance(source, ModuleOp):
-        verify_module(source)
-        module = source.clone()
-    else:
-        text = read_source(source, filename)
-        module = parse(text[0], ctx=ctx, filename=text[1])
-    run_passes(module, passes, ctx)
+    with COMPILING:
+        if isinstance(source, ModuleOp):
+            check_nesting(source)
+            verify_module(source)
+            module = source.clone()
+        else:
+            text = read_source(source, filename)
+            module = parse(text[0], ctx=ctx, filename=text[1])
+    run_passes(module, passes, ctx, checks=checks)
     kept = text if text and not passes and ctx is None else module.clone()
-    return Library(CompiledModule(module, kept, options))
+    with COMPILING:
+        return Library(CompiledModule(module, kept, options))
+
+
+def _library_name(path: str | PathLike[str]) -> str:
+    """A bare name is left for the system to search. A path must outlast a change of directory."""
+    return path if isinstance(path, str) and os.sep not in path else os.path.abspath(path)

@@ -33,10 +33,9 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from xdsl_memref_ext.limits import MAX_INTEGER_BITS, MAX_NESTING, MAX_RANK
 from xdsl_memref_ext.syntax.affine_parser import SemiAffineParser
-from xdsl_memref_ext.syntax.depth import reserve_frames
+from xdsl_memref_ext.syntax.depth import FRAMES_PER_LEVEL, reserve_frames
 from xdsl_memref_ext.syntax.lexer import Lexer
 
-_FRAMES_PER_LEVEL = 20
 _BUILTIN_ELEMENTS = (
     IntegerType | IndexType | AnyFloat | ComplexType | VectorType | MemRefType | UnrankedMemRefType
 )
@@ -72,7 +71,7 @@ class AttributeParser(Parser):
         self._depth += 1
         if self._depth > MAX_NESTING:
             self.raise_error(f"nested more than {MAX_NESTING} levels deep")
-        reserve_frames(_FRAMES_PER_LEVEL * self._depth)
+        reserve_frames(FRAMES_PER_LEVEL * self._depth)
         yield
         self._depth -= 1
 

@@ -4,9 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.transforms.channels import (
+    OUT,
+    Node,
+    received_by,
+    sent_by,
+    signature_slots,
+)
 from xdsl_memref_ext.transforms.checks.check_op import IS_LIVE, calls
 from xdsl_memref_ext.transforms.module_symbols import (
     PREFIX,
@@ -34,6 +41,7 @@ _ONLY_READ = {
     "memref.prefetch",
     *_FREES,
 }
+_RETURNED_INDIRECTLY = "what any call through a function value returns"
 _READING_HELPERS = ("printMemref", "print_memref", "verifyMemRef")
 
 
@@ -67,40 +75,24 @@ def written_operands(op: Operation) -> list[SSAValue] | None:
     return description and list(description.outputs)
 
 
-def may_be_written(symbols: ModuleSymbols) -> set[SSAValue | Operation]:
-    """The memrefs through which a store may happen, now or after they are passed on.
-
-    An op in the set stands for all the memrefs that it passes on, such as those a loop carries.
-    """
-    sources: Mapping[SSAValue | Operation, list[SSAValue | Operation]] = defaultdict(list)
-    written: list[SSAValue | Operation] = []
+def may_be_written(symbols: ModuleSymbols) -> set[Node]:
+    """The memrefs and globals to which a store may happen, now or after they are passed on."""
+    sources: Mapping[Node, list[Node]] = defaultdict(list)
+    written: list[Node] = []
     for op in symbols.module.walk():
+        passed_on: set[Node] = set()
+        for target, source in _flows(op, symbols):
+            sources[target].append(source)
+            passed_on.add(source)
         operands = [value for value in op.operands if is_memref(value)]
-        results = [value for value in op.results if is_memref(value)]
-        if op.name == "memref.get_global":
-            sources[op.results[0]].append(symbols.ops[referenced_name(op, "name") or ""])
-        elif results and (source := view_source(results[0])) is not None:
-            sources[results[0]].append(source)
-        elif op.name == "func.call" and not _external_callee(op, symbols):
-            callee = symbols.ops[referenced_name(op) or ""]
-            for parameter, operand in zip(callee.regions[0].blocks[0].args, op.operands):
-                sources[parameter].append(operand)
-            for result in results:
-                sources[result].append(callee)
-        elif op.name == "func.func" or READ_ONLY in op.attributes or _only_reads(op, symbols):
+        if not operands or READ_ONLY in op.attributes or _only_reads(op, symbols):
             continue
-        elif operands and (targets := written_operands(op)) is not None:
-            written += operands if op.name.endswith(".store") else targets
-        elif op.name.split(".")[0] in ("scf", "cf", "affine", "arith") or op.name.endswith(
-            (".return", "_scope")
-        ):
-            hub = op.parent_op() if op.next_op is None else op
-            assert hub is not None
-            sources[hub] += operands
-            for value in (*results, *_arguments_reached(op)):
-                sources[value].append(hub)
-        else:
+        if op.name.endswith(".store") or _external_callee(op, symbols):
             written += operands
+        elif (targets := written_operands(op)) is not None:
+            written += targets
+        elif op.name != "memref.reshape":
+            written += (value for value in operands if value not in passed_on)
     found = set(written)
     while written:
         fresh = set(sources[written.pop()]) - found
@@ -109,9 +101,30 @@ def may_be_written(symbols: ModuleSymbols) -> set[SSAValue | Operation]:
     return found
 
 
-def _arguments_reached(op: Operation) -> Iterator[SSAValue]:
-    blocks: list[Block] = [*op.successors, *(r.blocks[0] for r in op.regions if r.first_block)]
-    return (argument for block in blocks for argument in block.args if is_memref(argument))
+def _flows(op: Operation, symbols: ModuleSymbols) -> Iterator[tuple[Node, Node]]:
+    """Pairs of which `op` may give the first the buffer of the second."""
+    if op.name == "memref.get_global":
+        yield op.results[0], symbols.ops[referenced_name(op, "name") or ""]
+    elif op.results and view_source(op.results[0]) is not None:
+        yield op.results[0], op.operands[0]
+    elif op.name == "arith.select":
+        yield from ((op.results[0], operand) for operand in op.operands[1:])
+    elif op.name == "memref.distinct_objects":
+        yield from zip(op.results, op.operands)
+    elif op.name == "cf.switch":
+        yield from zip((a for block in op.successors for a in block.args), op.operands[1:])
+    elif op.name == "func.constant":
+        function = symbols.ops[referenced_name(op, "value") or ""]
+        slots = (slot for slot, _ in signature_slots(function) if slot[0] == (function, OUT))
+        yield from ((_RETURNED_INDIRECTLY, slot) for slot in slots)
+    elif op.name == "func.call_indirect":
+        yield from ((result, _RETURNED_INDIRECTLY) for result in op.results)
+    elif op.name != "builtin.module" and not calls(op, PREFIX):
+        for sent in sent_by(op):
+            for slot, position in enumerate(sent.positions):
+                yield (sent.channel, slot), op.operands[position]
+        for channel, values in received_by(op):
+            yield from ((value, (channel, slot)) for slot, value in enumerate(values))
 
 
 def freeing_ops(symbols: ModuleSymbols) -> set[Operation]:

@@ -4,9 +4,9 @@ from functools import cache
 from importlib import import_module
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_memref_ext.transforms.expansion import Rule, expand_ops
+from xdsl_memref_ext.transforms.flatten_modules import flatten_modules
 
 # The module with the rules of each dialect or op. It loads when such an op is first seen.
 _RULE_MODULES = {
@@ -34,8 +34,5 @@ def _rule_for(name: str) -> Rule | None:
 
 
 def lower_synonyms(module: ModuleOp) -> None:
-    block = module.body.block
-    while isinstance(inner := block.first_op, ModuleOp) and inner is block.last_op:
-        Rewriter.inline_block(inner.body.block, InsertPoint.before(inner))
-        block.erase_op(inner)
+    flatten_modules(module)
     expand_ops(module, _rule_for)

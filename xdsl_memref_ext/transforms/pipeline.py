@@ -1,6 +1,7 @@
 """The one order of passes that every interface uses."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -30,12 +31,25 @@ def parse_passes(passes: Passes) -> list[ModulePass]:
     return found
 
 
-def run_passes(module: ModuleOp, passes: Passes, ctx: Context | None = None) -> None:
-    """Run the user's passes, and verify what each leaves."""
-    for rewrite in parse_passes(passes):
-        if rewrite.name not in _FINAL_PASSES:
-            rewrite.apply(ctx := ctx or make_context(), module)
-            verify_module(module)
+def run_passes(
+    module: ModuleOp, passes: Passes, ctx: Context | None = None, *, checks: bool = False
+) -> None:
+    """Run the user's passes, and verify what each leaves.
+
+    Folding a view loses its bounds, so `checks` go in as soon as only such passes are left.
+    """
+    rewrites = [rewrite for rewrite in parse_passes(passes) if rewrite.name not in _FINAL_PASSES]
+    last = len(list(takewhile(_keeps_checks, reversed(rewrites))))
+    if checks and last:
+        rewrites.insert(-last, InsertChecksPass())
+    for rewrite in rewrites:
+        rewrite.apply(ctx := ctx or make_context(), module)
+        verify_module(module)
+
+
+def _keeps_checks(rewrite: ModulePass) -> bool:
+    """Any other pass may make accesses of its own, which checks that came first would miss."""
+    return rewrite.name.startswith("memref-ext-") or rewrite.name in ("canonicalize", "cse", "dce")
 
 
 def prepare(module: ModuleOp, *, checks: bool) -> None:

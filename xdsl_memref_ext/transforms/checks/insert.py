@@ -138,4 +138,4 @@ class FunctionChecker:
 
 
 def _may_fail(op: Operation) -> bool:
-    return op.name in DIVISIONS or op.name in ACCESSES or op.name.startswith("memref.")
+    return op.name in DIVISIONS or op.name in ACCESSES or op.name.startswith(("memref.", "affine."))

@@ -21,9 +21,8 @@ class Lifetimes:
         self._symbols = symbols
         self._freeing = freeing_ops(symbols)
         self._roots: dict[SSAValue, SSAValue] = {}
-        self._called = (
-            {referenced_name(op) for op in symbols.module.walk()} if self._freeing else ()
-        )
+        ops = symbols.module.walk() if self._freeing else ()
+        self._called = {referenced_name(op) or referenced_name(op, "value") for op in ops}
         # How many frees may have run when each op starts, counted in the order of the text.
         self._frees_before: dict[Operation, int] = {}
         for function in symbols.module.ops if self._freeing else ():
@@ -80,4 +79,4 @@ class Lifetimes:
             assert maker is not None
             name = maker.get_attr_or_prop("sym_name")
             fresh = maker.name == "func.func" and getattr(name, "data", None) not in self._called
-        return fresh and self._frees_before.get(op) == self._frees_before[maker]
+        return fresh and self._frees_before.get(op) == self._frees_before.get(maker, -1)

@@ -13,6 +13,8 @@ from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Numbers
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout import requirements as require
 from xdsl_memref_ext.layout.requirements import Requirement, Requirements
+from xdsl_memref_ext.transforms.channels import referenced
+from xdsl_memref_ext.transforms.effects import is_memref, written_operands
 from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import (
     ACCESSES,
@@ -21,7 +23,7 @@ from xdsl_memref_ext.transforms.induction import (
     loop_bounds,
 )
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
-from xdsl_memref_ext.transforms.symbolic import Symbolic
+from xdsl_memref_ext.transforms.symbolic import Symbolic, view_source
 
 SIGNED_QUOTIENTS = ("arith.divsi", "arith.floordivsi", "arith.ceildivsi")
 DIVISIONS = (*SIGNED_QUOTIENTS, "arith.divui", "arith.ceildivui", "arith.remsi", "arith.remui")
@@ -37,6 +39,7 @@ def is_word(value_type: Attribute) -> bool:
 def requirements_of(op: Operation, symbolic: Symbolic, number: Numbers) -> Requirements:
     """The requirements that can be told without running anything. `number` reads indices."""
     yield from _positive_divisors(op, symbolic)
+    yield from _writable(op, symbolic)
     if op.name in ACCESSES:
         yield from _access(op, symbolic, number)
     elif op.name in VIEW_OPS:
@@ -51,9 +54,6 @@ def requirements_of(op: Operation, symbolic: Symbolic, number: Numbers) -> Requi
         yield from map(require.same_size, range(len(source)), source, target)
     elif op.name in DIVISIONS and is_word(op.results[0].type):
         yield from _division(op, symbolic)
-    elif op.name == "affine.delinearize_index":
-        for divisor in map(symbolic.number, op.operands[1:]):
-            yield Requirement(fn.lt(0, divisor), "basis {} is not positive", (divisor,))
     elif description := structured(op):
         yield from shape_requirements(description, operand_shapes(description, symbolic))
     elif op.regions:
@@ -70,6 +70,21 @@ def _access(op: Operation, symbolic: Symbolic, number: Numbers) -> Requirements:
     if isinstance(moved, VectorType) and moved != cast(MemRefType, memref.type).element_type:
         lanes = (1,) * (len(sizes) - moved.get_num_dims()) + moved.get_shape()
         yield from require.in_bounds([i + n - 1 for i, n in zip(indices, lanes)], sizes)
+
+
+def _writable(op: Operation, symbolic: Symbolic) -> Requirements:
+    """Covers the views of a constant global that reach `op` without calls or control flow."""
+    for target in filter(is_memref, written_operands(op) or ()):
+        root = symbolic.base(target)
+        while (source := view_source(root)) is not None:
+            root = symbolic.base(source)
+        if not isinstance(root.owner, Operation) or root.owner.name != "memref.get_global":
+            continue
+        if "constant" in referenced(root.owner, "name").properties:
+            views = [symbolic.view(v) for v in op.operands if isinstance(v.type, MemRefType)]
+            if views:
+                is_idle = fn.any_of(*(view.is_empty for view in views))
+                yield Requirement(is_idle, "writes to a constant global")
 
 
 def _division(op: Operation, symbolic: Symbolic) -> Requirements:

@@ -24,9 +24,7 @@ from xdsl.rewriter import Rewriter
 from xdsl_memref_ext.dialects.structured_maps import integers
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
-from xdsl_memref_ext.transforms.lower_structured import erase
-from xdsl_memref_ext.transforms.normalize.channels import (
+from xdsl_memref_ext.transforms.channels import (
     IN,
     OUT,
     SEGMENTS,
@@ -34,6 +32,8 @@ from xdsl_memref_ext.transforms.normalize.channels import (
     received_by,
     sent_by,
 )
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
+from xdsl_memref_ext.transforms.lower_structured import erase
 from xdsl_memref_ext.transforms.redirect import Redirector, emitter_after
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")

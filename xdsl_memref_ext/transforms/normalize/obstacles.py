@@ -11,8 +11,8 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl_memref_ext.dialects.memref_types import has_identity_layout, is_strided
 from xdsl_memref_ext.dialects.symbols import lookup_symbol
 from xdsl_memref_ext.errors import position_of
+from xdsl_memref_ext.transforms.channels import Node, received_by, sent_by
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public
-from xdsl_memref_ext.transforms.normalize.channels import Node, received_by, sent_by
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from xdsl_memref_ext.layout.expr import Num, symbols_of
 from xdsl_memref_ext.layout.flat import cover, recombined, size_at
 from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.transforms.channels import Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
 from xdsl_memref_ext.transforms.emitter import Emitter, Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
@@ -30,7 +31,6 @@ from xdsl_memref_ext.transforms.normalize.boundaries import (
     Boundaries,
     selects_to_branches,
 )
-from xdsl_memref_ext.transforms.normalize.channels import Slot
 from xdsl_memref_ext.transforms.normalize.obstacles import has_strides
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import (
     BUFFER_USERS,

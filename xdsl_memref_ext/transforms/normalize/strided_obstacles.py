@@ -13,11 +13,11 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl_memref_ext.dialects.memref_types import allocated_view, is_strided, type_view
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.transforms.channels import BRANCHES, IN, Slot, signature_slots
 from xdsl_memref_ext.transforms.effects import is_memref
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public
 from xdsl_memref_ext.transforms.nearby import Nearby
 from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
-from xdsl_memref_ext.transforms.normalize.channels import BRANCHES, IN, Slot, signature_slots
 from xdsl_memref_ext.transforms.normalize.obstacles import (
     Obstacle,
     Obstacles,

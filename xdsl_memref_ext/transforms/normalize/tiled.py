@@ -14,6 +14,7 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.flat import size_at
 from xdsl_memref_ext.layout.requirements import has_sizes, in_bounds
 from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.transforms.channels import OUT, Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
 from xdsl_memref_ext.transforms.emitter import Emitter, Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
@@ -26,7 +27,6 @@ from xdsl_memref_ext.transforms.normalize.boundaries import (
     Boundaries,
     selects_to_branches,
 )
-from xdsl_memref_ext.transforms.normalize.channels import OUT, Slot
 from xdsl_memref_ext.transforms.normalize.obstacles import Obstacle, is_open, is_tiled
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import BUFFER_USERS
 from xdsl_memref_ext.transforms.normalize.tiled_loops import (

@@ -15,11 +15,11 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.dialects.view_semantics import source_type
+from xdsl_memref_ext.transforms.channels import referenced, signature_slots
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.lower_structured import erase, lower_structured
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, is_public
 from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
-from xdsl_memref_ext.transforms.normalize.channels import referenced, signature_slots
 from xdsl_memref_ext.transforms.normalize.obstacles import Obstacles, is_tiled
 from xdsl_memref_ext.transforms.normalize.tiled_obstacles import is_linear
 from xdsl_memref_ext.transforms.normalize.tiled_types import index_count

@@ -7,15 +7,15 @@ from xdsl.ir import Operation
 
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.layout.expr import Symbol
-from xdsl_memref_ext.transforms.induction import accessed_memref
-from xdsl_memref_ext.transforms.normalize import tiled_types
-from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
-from xdsl_memref_ext.transforms.normalize.channels import (
+from xdsl_memref_ext.transforms.channels import (
     BRANCHES,
     Node,
     referenced,
     signature_slots,
 )
+from xdsl_memref_ext.transforms.induction import accessed_memref
+from xdsl_memref_ext.transforms.normalize import tiled_types
+from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
 from xdsl_memref_ext.transforms.normalize.obstacles import (
     Obstacles,
     functions_used_as_values,

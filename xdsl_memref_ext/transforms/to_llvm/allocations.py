@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import MemRefType, i8
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import allocated_view, has_identity_layout, type_view
+from xdsl_memref_ext.dialects.memref_types import allocated_view, has_identity_layout
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -15,8 +14,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.effects import is_memref
-from xdsl_memref_ext.transforms.llvm_types import POINTER, nested_array
-from xdsl_memref_ext.transforms.module_symbols import referenced_name
+from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.to_llvm import buffers, support
 from xdsl_memref_ext.transforms.to_llvm.buffers import Buffer, Kind
 from xdsl_memref_ext.transforms.to_llvm.descriptors import Descriptor, Lowered, Ranked, allocated_of
@@ -27,6 +25,8 @@ from xdsl_memref_ext.transforms.to_llvm.views import typed
 _TOO_MANY_BYTES = 2**60
 # A function reserves up to this much stack when it starts, without asking if there is room.
 _MAX_RESERVED_STACK = 16 * 1024
+# The size from which NumPy asks for huge pages too.
+_HUGE_PAGE_THRESHOLD = 4 * 2**20
 
 
 def _alignment(op: Operation, least: int) -> int:
@@ -66,6 +66,9 @@ def _alloc(lower: Lowering, op: Operation) -> Sequence[Ranked]:
         always=True,
     )
     first = emit.pointer_word(Buffer(emit, allocated).record, buffers.FIRST)
+    if lower.program.for_python:
+        is_large = fn.le(_HUGE_PAGE_THRESHOLD, size)
+        emit.branch(is_large, lambda: support.prefer_huge_pages(emit, first, size))
     return [Ranked(allocated, emit.at(first, before), view)]
 
 
@@ -182,28 +185,9 @@ def check_outlives(lower: Lowering, op: Operation, value: Descriptor) -> None:
     lower.check(op, lambda: Requirement(buffer.is_live(), "returns a buffer that was freed"))
 
 
-def _get_global(lower: Lowering, op: Operation) -> Sequence[Lowered]:
-    emit, program, source_name = lower.emit, lower.program, referenced_name(op, "name") or ""
-    name, view = program.names[source_name], type_view(cast(MemRefType, op.results[0].type))
-    first = emit.symbol_address(name)
-    if not program.tracked:
-        return [Ranked(first, first, view)]
-    memory = nested_array([buffers.RECORD_BYTES], i8)
-    record = emit.symbol_address(
-        program.symbols.ensure_numbered(
-            "record", name, lambda fresh: llvm.GlobalOp(memory, fresh, "internal", alignment=8)
-        )
-    )
-    constant = program.sources[source_name].get_attr_or_prop("constant") is not None
-    size = view.count * element_size(op, op.results[0])
-    kind = Kind.CONSTANT if constant else Kind.GLOBAL
-    return [Ranked(buffers.fill_record(emit, record, kind, first, size, for_c=first), first, view)]
-
-
 ALLOCATION_PATTERNS: dict[str, Pattern] = {
     "memref.alloc": _alloc,
     "memref.alloca": _alloca,
     "memref.realloc": _realloc,
     "memref.dealloc": _dealloc,
-    "memref.get_global": _get_global,
 }

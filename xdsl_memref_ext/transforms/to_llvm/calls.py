@@ -6,17 +6,17 @@ argument. In both, a returned unranked descriptor is on the heap, and the caller
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, cast
 
-from xdsl.dialects import llvm
-from xdsl.dialects.builtin import FunctionType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects import func, llvm
+from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType
-from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls
 from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type, struct_of
-from xdsl_memref_ext.transforms.module_symbols import referenced_name
+from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, referenced_name
 from xdsl_memref_ext.transforms.pointer_emitter import WITH_CONTEXT, Operand, PointerEmitter
 from xdsl_memref_ext.transforms.to_llvm.allocations import check_outlives
 from xdsl_memref_ext.transforms.to_llvm.buffers import Buffer
@@ -140,12 +140,28 @@ def _call_indirect(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     return unpack_results(emit, op.result_types, packed)
 
 
+def wrap_external_constants(symbols: ModuleSymbols) -> None:
+    """Function values all have our convention, so an external one needs a function round it."""
+
+    def wrapper(constant: Any, name: str) -> Operation:
+        signature, callee = constant.results[0].type, constant.properties["value"]
+        block = Block(arg_types=signature.inputs)
+        call = func.CallOp(callee, block.args, signature.outputs.data)
+        block.add_ops([call, func.ReturnOp(*call.results)])
+        function = func.FuncOp(name, signature, Region(block), "private")
+        function.location = constant.location
+        for op in block.ops:
+            op.location = constant.location
+        return function
+
+    for op in [op for op in symbols.module.walk() if op.name == "func.constant"]:
+        if not has_body(symbols.ops[name := referenced_name(op, "value") or ""]):
+            name = symbols.ensure_numbered("external", name, partial(wrapper, op))
+            op.properties["value"] = SymbolRefAttr(name)
+
+
 def _function_constant(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     emit, name = lower.emit, referenced_name(op, "value") or ""
-    if lower.program.is_external(name):
-        raise error_at(
-            op, f"cannot be lowered: @{name} is external. Call it from a function instead"
-        )
     return [emit.retyped(emit.symbol_address(lower.program.names[name]), op.results[0].type)]
 
 

@@ -29,6 +29,7 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     pack,
     unpack,
 )
+from xdsl_memref_ext.transforms.to_llvm.globals import get_global_pattern
 from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern, Program
 from xdsl_memref_ext.transforms.to_llvm.printing import print_pattern
 from xdsl_memref_ext.transforms.to_llvm.views import VIEW_PATTERNS
@@ -38,6 +39,7 @@ _PATTERNS: dict[str, Pattern] = {
     **ALLOCATION_PATTERNS,
     **ACCESS_PATTERNS,
     **CALL_PATTERNS,
+    "memref.get_global": get_global_pattern,
     "vector.print": print_pattern,
 }
 # These only pass their operands on, so they take descriptors as they took memrefs.

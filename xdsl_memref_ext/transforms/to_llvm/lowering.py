@@ -23,11 +23,12 @@ class Program:
     """The module, and the decisions that hold for all of it."""
 
     symbols: ModuleSymbols
+    for_python: bool
     checked: bool
     tracked: bool
     # Whether functions need a context, so that C must call them through a wrapper.
     may_fail: bool
-    written: set[SSAValue | Operation]
+    written: Collection[object]
     # Functions that are declared here, and get a body in our own convention later.
     provided: Collection[str]
     # Whether a buffer may be reachable after a call that failed, and after one that did not.

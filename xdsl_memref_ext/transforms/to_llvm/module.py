@@ -2,20 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any, cast
+from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.rewriter import Rewriter
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes, has_identity_layout
 from xdsl_memref_ext.dialects.structured import structured
-from xdsl_memref_ext.errors import error_at
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, CHECKED, IS_LIVE
 from xdsl_memref_ext.transforms.effects import lends_buffers, may_be_written, stores_buffers
-from xdsl_memref_ext.transforms.llvm_types import llvm_type, nested_array
 from xdsl_memref_ext.transforms.lower_control import lower_control
 from xdsl_memref_ext.transforms.lower_structured import lower_structured
 from xdsl_memref_ext.transforms.module_symbols import (
@@ -26,8 +22,13 @@ from xdsl_memref_ext.transforms.module_symbols import (
 )
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 from xdsl_memref_ext.transforms.to_llvm.c_interface import define_c_interface, define_plain_entry
-from xdsl_memref_ext.transforms.to_llvm.calls import packed_type, plain_inputs
+from xdsl_memref_ext.transforms.to_llvm.calls import (
+    packed_type,
+    plain_inputs,
+    wrap_external_constants,
+)
 from xdsl_memref_ext.transforms.to_llvm.function_body import BodyLowering
+from xdsl_memref_ext.transforms.to_llvm.globals import lower_global
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.names import is_reserved, private_name
 
@@ -41,11 +42,13 @@ def lower_module(
         lower_structured(op, symbolic)
     lower_control(module)
     symbols = ModuleSymbols(module)
+    wrap_external_constants(symbols)
     checked = CHECKED in module.attributes
     tracked = checked or for_python
     used = {op.name for op in module.walk()}
     program = Program(
         symbols,
+        for_python=for_python,
         checked=checked,
         tracked=tracked,
         may_fail=tracked or not used.isdisjoint(("cf.assert", "func.constant")),
@@ -94,7 +97,7 @@ def _declare(program: Program, name: str, op: Any) -> Operation | None:
     """Replace a symbol with its `llvm` form. Gives the function if it has a body to lower."""
     is_global = op.name == "memref.global"
     is_defined = op.properties.get("initial_value") is not None if is_global else has_body(op)
-    wrapped = not is_global and (program.may_fail or name == "main")
+    wrapped = program.for_python if is_global else program.may_fail or name == "main"
     hidden = name in program.provided or (is_defined and (wrapped or is_reserved(name)))
     new_name = program.names[name] = private_name(name) if hidden else name
     if name.startswith(IS_LIVE):
@@ -102,7 +105,7 @@ def _declare(program: Program, name: str, op: Any) -> Operation | None:
         return None
     linkage = "internal" if is_defined and (hidden or not is_public(op)) else "external"
     if is_global:
-        lowered = _global(program, op, new_name, linkage)
+        lowered = lower_global(program, op, new_name, linkage)
     else:
         signature = program.signature(name)
         function_type = llvm.LLVMFunctionType(
@@ -116,19 +119,3 @@ def _declare(program: Program, name: str, op: Any) -> Operation | None:
     Rewriter.replace_op(op, lowered)
     program.symbols.ops[new_name] = lowered
     return lowered if is_defined and not is_global else None
-
-
-def _global(program: Program, op: Operation, name: str, linkage: str) -> Operation:
-    memref, value = cast(Any, op.properties["type"]), op.properties.get("initial_value")
-    if element_bytes(memref.element_type) is None or not has_identity_layout(memref):
-        raise error_at(op, f"cannot be lowered with the type '{memref}'")
-    asked: Any = op.get_attr_or_prop("alignment")
-    return llvm.GlobalOp(
-        nested_array(memref.get_shape(), llvm_type(memref.element_type)),
-        name,
-        linkage,
-        # Memory that cannot be written would turn a wrong store into a crash.
-        constant=op.get_attr_or_prop("constant") is not None and op not in program.written,
-        value=None if isinstance(value, UnitAttr) else value,
-        alignment=None if value is None else max(asked.value.data if asked else 0, CACHE_LINE),
-    )

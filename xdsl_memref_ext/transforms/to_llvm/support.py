@@ -25,9 +25,10 @@ from xdsl_memref_ext.transforms.to_llvm.buffers import Buffer, Kind
 SHARED_SUPPORT = PREFIX + "shared_support"
 """Marks a module that is linked with support functions that are compiled apart."""
 
-# Every thread has this much stack to spare, and C and Python get as much again.
+# Every thread has this much stack to spare. C and Python get as much again, and 1/16 of the stack.
 _STACK_RESERVE = 32 * 1024
 _PTHREAD_ATTR_BYTES = 128
+_LARGEST_PAGE, _MADV_HUGEPAGE = 64 * 1024, 14
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,13 @@ def allocate(emit: PointerEmitter, context: SSAValue, size: Num, alignment: Num)
     return emit.branch(fn.any_of(emit.is_null(record), emit.is_null(block)), fail, fill)[0]
 
 
+@support(POINTER, i64)
+def prefer_huge_pages(emit: PointerEmitter, first: SSAValue, size: Num) -> None:
+    """Fresh memory then takes far fewer page faults. It is only advice, and may be refused."""
+    start, advice = aligned_up(emit, first, _LARGEST_PAGE), emit.integer(_MADV_HUGEPAGE, i32)
+    emit.call("madvise", start, size - _LARGEST_PAGE, advice, result=i32)
+
+
 @support(POINTER, POINTER)
 def release(emit: PointerEmitter, context: SSAValue, allocated: SSAValue) -> None:
     """Free a buffer, unless it is dead or not on the heap."""
@@ -174,7 +182,8 @@ def stack_has_room(emit: PointerEmitter, context: SSAValue, size: Num) -> Num:
                     "pthread_attr_getstack", attributes, answer, emit.at(answer, WORD), result=i32
                 )
                 emit.call("pthread_attr_destroy", attributes, result=i32)
-            emit.set_words(context, buffers.STACK_LIMIT, emit.word(answer, 0) + 2 * _STACK_RESERVE)
+            spare = 2 * _STACK_RESERVE + fn.floordiv(emit.word(answer, 1, 0), 16)
+            emit.set_words(context, buffers.STACK_LIMIT, emit.word(answer, 0) + spare)
         return [emit.integer(fn.le(emit.word(context, buffers.STACK_LIMIT), new_top))]
 
     shallow = fn.le(emit.address(context) - _STACK_RESERVE, new_top)

@@ -11,6 +11,7 @@ from xdsl_memref_ext.dialects.memref_types import type_view
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, complexity, interval
+from xdsl_memref_ext.layout.flat import size_at
 from xdsl_memref_ext.layout.requirements import Requirement, inside_buffer
 from xdsl_memref_ext.layout.view import View, dense
 from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
@@ -108,21 +109,21 @@ def _reshape(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     )
     allocated, aligned = allocated_of(emit, source), aligned_of(emit, source)
 
-    def size_at(axis: Num) -> Num:
+    def extent(axis: Num) -> Num:
         element = cast(MemRefType, shape.type).element_type
         size = emit.load(lower.element_pointer(shape, [axis]), element, 1)
         return emit.number(emit.convert(size, INDEX), 0, MAX_EXTENT)
 
     if isinstance(result := op.results[0].type, MemRefType):
         start = emit.at(aligned, offset * element_size(op, op.results[0]))
-        sizes = [size_at(axis) for axis in range(result.get_num_dims())]
+        sizes = [extent(axis) for axis in range(result.get_num_dims())]
         return [Ranked(allocated, start, type_view(result, dense(sizes)))]
     (rank,) = lower[shape].view.sizes
     rank = fn.minimum(rank, MAX_RANK)
     pointer = emit.slot(descriptor_bytes(MAX_RANK))
     emit.set_words(pointer, 0, allocated, aligned, offset)
     emit.loop(
-        0, rank, lambda axis: emit.set_words(pointer, SIZES + axis, size_at(axis)), as_written=True
+        0, rank, lambda axis: emit.set_words(pointer, SIZES + axis, extent(axis)), as_written=True
     )
     any_rank.set_dense_strides(emit, rank, pointer)
     return [Unranked(rank, pointer)]
@@ -132,10 +133,7 @@ def _dim(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     emit, source, axis = lower.emit, lower[op.operands[0]], lower.number(op.operands[1])
     if isinstance(source, Unranked):
         return [emit.index(emit.word(source.pointer, SIZES + axis))]
-    size: Num = 0
-    for position, candidate in enumerate(source.view.sizes):
-        size = fn.select(fn.eq(axis, position), candidate, size)
-    return [emit.index(size)]
+    return [emit.index(size_at(source.view.sizes, axis))]
 
 
 def _rank(lower: Lowering, op: Operation) -> Sequence[Lowered]:
