@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -11,8 +12,8 @@ from benchmarks import report
 from benchmarks.measure import Call, resident_bytes
 
 _MODULE = """
-func.func @copy(%a: memref<?xf32>, %out: memref<?xf32>) {
-  memref.copy %a, %out : memref<?xf32> to memref<?xf32>
+func.func @copy(%a: memref<?xf32, strided<[?]>>, %out: memref<?xf32>) {
+  memref.copy %a, %out : memref<?xf32, strided<[?]>> to memref<?xf32>
   return
 }
 
@@ -55,9 +56,12 @@ def main() -> None:
             return
         raise AssertionError("a copy between different shapes passed its check")
 
-    def compile_and_drop() -> None:
+    # A copy with this stride is long enough to get a kernel of its own.
+    long_a, long_out = np.ones(2**16, np.float32)[::2], np.zeros(2**15, np.float32)
+
+    def compile_and_drop(source: np.ndarray, target: np.ndarray) -> None:
         name = f"copy{next(serial_numbers)}"
-        ext.jit(_MODULE.replace("@copy", f"@{name}"))[name](a, out)
+        ext.jit(_MODULE.replace("@copy", f"@{name}"))[name](source, target)
         # IR is cyclic, and garbage that awaits the collector is no leak.
         gc.collect()
 
@@ -67,7 +71,8 @@ def main() -> None:
         ("call", lambda: library.copy(a, out), options.calls),
         ("call that returns an allocation", lambda: library.clone(a, a.size), options.calls),
         ("call that allocates, then fails a check", fail_a_check, options.calls),
-        ("compile, call and drop a module", compile_and_drop, options.modules),
+        ("compile, call and drop a module", partial(compile_and_drop, a, out), options.modules),
+        ("the same, with a kernel", partial(compile_and_drop, long_a, long_out), options.modules),
     ]:
         gained = growth(action, repeats)
         report.row(title, f"{repeats:,}", f"{gained // 1024:,}", f"{gained / repeats:,.1f}")

@@ -6,7 +6,15 @@ from math import prod
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    DenseResourceAttr,
+    FloatAttr,
+    IntegerAttr,
+    ModuleOp,
+    StringAttr,
+    VectorType,
+)
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.backend.function import METADATA, FunctionWriter
@@ -60,10 +68,16 @@ def global_data(op: Any) -> tuple[bytes, int]:
     """Bytes, and how often the global repeats them."""
     try:
         size = _bytes_of(op.global_type)
+        if has_body(op):
+            raise Unsupported("it has an initializer region")
         if op.value is None:
             return b"\0", size
+        if isinstance(op.value, IntegerAttr | FloatAttr) and op.value.type == op.global_type:
+            return op.global_type.pack([op.value.value.data]).ljust(size, b"\0"), 1
         if isinstance(op.value, StringAttr):
             return text_bytes(op.value.data), 1
+        if not isinstance(op.value, DenseIntOrFPElementsAttr | DenseResourceAttr):
+            raise Unsupported(f"the initial value {op.value} is not supported")
         data, is_splat = constant_bytes(op.value)
         count = prod(op.value.type.get_shape())
         if (

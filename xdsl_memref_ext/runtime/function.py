@@ -78,7 +78,7 @@ class Function(bytes):
                 )
         self.parameters = _python_names(hints)
         self._results, self._entry = Frame(signature.outputs), entry_for(signature)
-        python_name = re.sub(r"[\0.\ud800-\udfff]", "_", name)
+        python_name = re.sub(r"[\0.\ud800-\udfff]", "_", name) + "_" * name.endswith("__")
         doc = (
             f"{python_name}({', '.join(['$self', *self.parameters])})\n--\n\n{self._description()}"
         )

@@ -9,8 +9,9 @@ from xdsl_memref_ext.transforms.module_symbols import has_body, symbol_name
 
 
 def _declare_the_same(first: Operation, second: Operation) -> bool:
-    is_declaration = first.name == "func.func" and not has_body(first)
-    return is_declaration and first.is_structurally_equivalent(second)
+    are_declarations = all(op.name == "func.func" and not has_body(op) for op in (first, second))
+    same = first.properties == second.properties and first.attributes == second.attributes
+    return are_declarations and same
 
 
 def flatten_modules(module: ModuleOp) -> None:

@@ -34,9 +34,8 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     with_allocated,
 )
 from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern
+from xdsl_memref_ext.transforms.to_llvm.names import C_INTERFACE
 from xdsl_memref_ext.transforms.to_llvm.support import malloc
-
-C_INTERFACE = "_mlir_ciface_"
 
 
 def plain_inputs(signature: FunctionType) -> list[Attribute]:

@@ -1,14 +1,16 @@
 """What the patterns of `memref-ext-to-llvm` share while they lower one function."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 from xdsl.dialects.builtin import FunctionType, IntegerAttr, MemRefType
 from xdsl.ir import Operation, Region, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes
-from xdsl_memref_ext.errors import error_at
+from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.transforms.checks.check_op import emit_check, subject_of
@@ -84,6 +86,17 @@ class Lowering:
 
 Pattern = Callable[[Lowering, Any], Sequence[Lowered] | None]
 """Emits what an op does, before it, and gives its results."""
+
+
+@contextmanager
+def blaming(op: Operation) -> Iterator[None]:
+    """The `llvm` dialect refuses a type that it cannot hold without saying where it came from."""
+    try:
+        yield
+    except CompileError:
+        raise
+    except VerifyException as reason:
+        raise error_at(op, f"cannot be lowered to LLVM: {reason}") from None
 
 
 def element_size(op: Operation, memref: SSAValue) -> int:

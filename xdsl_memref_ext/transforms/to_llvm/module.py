@@ -29,7 +29,7 @@ from xdsl_memref_ext.transforms.to_llvm.calls import (
 )
 from xdsl_memref_ext.transforms.to_llvm.function_body import BodyLowering
 from xdsl_memref_ext.transforms.to_llvm.globals import lower_global
-from xdsl_memref_ext.transforms.to_llvm.lowering import Program
+from xdsl_memref_ext.transforms.to_llvm.lowering import Program, blaming
 from xdsl_memref_ext.transforms.to_llvm.names import is_reserved, private_name
 
 
@@ -61,12 +61,15 @@ def lower_module(
     for name, op in list(symbols.ops.items()):
         if op.name in ("func.func", "memref.global") and not name.startswith(CHECK):
             program.sources[name] = symbols.ops.pop(name)
-    bodies = {name: _declare(program, name, op) for name, op in program.sources.items()}
+    bodies: dict[str, Operation | None] = {}
+    for name, op in program.sources.items():
+        with blaming(op):
+            bodies[name] = _declare(program, name, op)
     for name, function in bodies.items():
         if function is not None:
-            BodyLowering(program, function).run(
-                program.signature(name), recursive=name in recursive
-            )
+            with blaming(program.sources[name]):
+                body = BodyLowering(program, function)
+                body.run(program.signature(name), recursive=name in recursive)
             if not for_python and is_public(program.sources[name]):
                 define_c_interface(program, name)
                 if program.names[name] != name and not is_reserved(name):
