@@ -112,8 +112,9 @@ def _transpose(op: Any) -> None:
     expected = infer.transpose_type(source_type(op), permutation(op))
     result = result_type(op)
     # MLIR compares simplified affine maps, which match the identity layout only in these cases.
-    dynamic = static_part(spelled_view(expected).strides).count(None)
-    may_be_dense = (dynamic == 0 and len(axes) != 1) or (dynamic == 1 and len(axes) > 2)
+    strides = static_part(spelled_view(expected).strides)
+    dynamic, scaled = strides.count(None), any(stride not in (None, 1) for stride in strides)
+    may_be_dense = (dynamic == 0 and len(axes) != 1) or (dynamic == 1 and scaled)
     spelled = may_be_dense or not has_identity_layout(result)
     expect_result(op, spelled and _fields(expected) == _fields(result), expected)
 

@@ -66,8 +66,8 @@ class ViewEmitter(Emitter):
             for start, bound in zip(self.operands(starts), ranked_type(source).get_shape())
         ]
         counts, strides = self.operands(sizes), self.operands(steps)
-        whole = dropped and subview_type(ranked_type(source), offsets, counts, strides)
-        if whole and not mlir_can_drop(whole, dropped):
+        whole = subview_type(ranked_type(source), offsets, counts, strides)
+        if dropped and not mlir_can_drop(whole, dropped):
             view = self.view(ops.SubviewOp(source, offsets, counts, strides))
             return self.collapse(view, _groups_round([a in dropped for a in range(len(sizes))]))
         return self.view(ops.SubviewOp(source, offsets, counts, strides, dropped))
