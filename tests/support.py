@@ -13,6 +13,11 @@ RUN_PROGRAMS = sorted((PROGRAMS / "run").glob("*.mlir"))
 MLIR_OPT = shutil.which("mlir-opt-22")
 needs_mlir = pytest.mark.skipif(MLIR_OPT is None, reason="mlir-opt-22 is not installed")
 
+RUNNER_LIBRARIES = sorted(Path("/usr/lib/llvm-22/lib").glob("libmlir_*runner_utils.so"))
+needs_runner_libraries = pytest.mark.skipif(
+    not RUNNER_LIBRARIES, reason="MLIR's runner libraries are not installed"
+)
+
 
 def modules(name):
     """The modules of a file in tests/programs that is split by `// -----`."""

@@ -17,7 +17,8 @@ from xdsl.ir import Attribute
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public, symbol_name
-from xdsl_memref_ext.transforms.to_llvm.calls import C_INTERFACE, returns_struct
+from xdsl_memref_ext.transforms.to_llvm.calls import returns_struct
+from xdsl_memref_ext.transforms.to_llvm.names import c_interface_name
 
 _FLOATS = {"f16": "_Float16", "f32": "float", "f64": "double"}
 
@@ -111,11 +112,12 @@ class _Header:
         return [self.stored(kind)]
 
     def prototype(self, name: str, inputs: Sequence[Any], outputs: Sequence[Any]) -> str:
+        symbol = c_interface_name(name)
         if not re.fullmatch(r"[\w.]*", name, re.ASCII):
-            raise _Undeclarable(f"C cannot spell this name. Find {C_INTERFACE}{name} with dlsym")
+            raise _Undeclarable(f"C cannot spell this name. Find {symbol} with dlsym")
         # A dot is spelled so that it makes no name that another function is likely to have.
         c_name = name.replace(".", "_dot_")
-        label = f' __asm__("{C_INTERFACE}{name}")' if c_name != name else ""
+        label = f' __asm__("{symbol}")' if c_name != name else ""
         parameters = [parameter for kind in inputs for parameter in self.parameters(kind)]
         results = [self.stored(kind) for kind in outputs]
         result = results[0] if results else "void"
@@ -124,7 +126,7 @@ class _Header:
             result = self.struct(f"memref_results_{c_name}", fields)
         if returns_struct(outputs):
             result, parameters = "void", [f"{result} *", *parameters]
-        call = f"{C_INTERFACE}{c_name}({', '.join(parameters) or 'void'})"
+        call = f"{c_interface_name(c_name)}({', '.join(parameters) or 'void'})"
         return f"{_declaration(result, call)}{label};"
 
     def function(self, op: Any) -> str:

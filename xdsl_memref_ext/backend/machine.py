@@ -76,8 +76,8 @@ class Machine:
             return None
         if "not a recognized processor" in done.stderr or self.cpu == "help":
             return f"LLVM knows no CPU '{self.cpu}' for the target '{self.full_triple}'"
-        reason = done.stderr.strip().partition("\n")[0].removeprefix("LLVM ERROR: ")
-        return reason if done.returncode == 1 else f"LLVM cannot compile for this machine: {reason}"
+        reason = done.stderr.strip().partition("\n")[0] or "LLVM has crashed"
+        return reason.replace("LLVM ERROR", "LLVM cannot compile for this machine")
 
     def with_cpu(self, text: str) -> str:
         """LLVM IR whose functions name this CPU, so that other tools compile them for it."""

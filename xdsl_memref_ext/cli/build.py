@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from xdsl_memref_ext.backend.header import c_header
+from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.backend.target import llvm_for_c
 from xdsl_memref_ext.cli.inputs import interruptible, machine_of, module_of
 from xdsl_memref_ext.cli.options import UserError
@@ -33,6 +34,17 @@ def _shared_library(object_code: bytes) -> bytes:
         return library.read_bytes()
 
 
+def _compiled(text: str, machine: Machine, suffix: str) -> bytes:
+    try:
+        with machine.load(text) as optimized:
+            if suffix in (".o", ".so"):
+                return machine.object_code(optimized)
+            return (str(optimized) if suffix == ".ll" else machine.assembly(optimized)).encode()
+    except RuntimeError as error:
+        # Ops of the `llvm` dialect, and external names, reach LLVM as the user wrote them.
+        raise UserError(f"LLVM refuses the module: {error}") from None
+
+
 def main(options: Namespace) -> None:
     suffix = Path(options.output).suffix
     if suffix not in _SUFFIXES:
@@ -41,10 +53,6 @@ def main(options: Namespace) -> None:
     with interruptible():
         machine, module = machine_of(options), module_of(options)
         header = c_header(module) if options.header else ""
-        with machine.load(llvm_for_c(module, machine, checks=options.checks)) as optimized:
-            if suffix in (".o", ".so"):
-                code = machine.object_code(optimized)
-            else:
-                code = (str(optimized) if suffix == ".ll" else machine.assembly(optimized)).encode()
+        code = _compiled(llvm_for_c(module, machine, checks=options.checks), machine, suffix)
     contents = {options.output: _shared_library(code) if suffix == ".so" else code}
     write_outputs(contents | ({options.header: header.encode()} if options.header else {}))

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
-from xdsl.utils.exceptions import ParseError
+from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.cli.options import UserError
@@ -54,9 +54,8 @@ def _passes(pipeline: str) -> list[ModulePass]:
                 hints = "".join(f". Try '{n}'" for n in get_close_matches(spec.name, known, 1))
                 raise ValueError(f"there is no pass '{spec.name}'{hints}")
         return parse_passes(pipeline)
-    except Exception as error:
-        reason = error.msg if isinstance(error, ParseError) else error
-        raise UserError(f"-p {pipeline}: {reason}") from None
+    except (Exception, ArgSpecParseError) as error:
+        raise UserError(f"-p {pipeline}: {error}") from None
 
 
 def module_of(options: Namespace) -> ModuleOp:

@@ -14,9 +14,10 @@ Content = bytes | Callable[[BinaryIO], object]
 
 
 def _identity(name: str) -> object:
-    if not os.path.exists(name):
+    try:
+        status = os.stat(name)
+    except FileNotFoundError:
         return os.path.realpath(name)
-    status = os.stat(name)
     return status.st_dev, status.st_ino
 
 

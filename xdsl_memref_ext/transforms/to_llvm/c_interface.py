@@ -21,7 +21,6 @@ from xdsl_memref_ext.transforms.pointer_emitter import (
 )
 from xdsl_memref_ext.transforms.to_llvm import any_rank, buffers, support
 from xdsl_memref_ext.transforms.to_llvm.calls import (
-    C_INTERFACE,
     call_plain,
     for_c,
     pack_results,
@@ -40,6 +39,7 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     with_allocated,
 )
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
+from xdsl_memref_ext.transforms.to_llvm.names import c_interface_name
 
 
 def _tracked(emit: PointerEmitter, memref: AnyMemRefType, value: Descriptor) -> Descriptor:
@@ -109,7 +109,7 @@ def define_c_interface(program: Program, name: str) -> None:
         emit.store(packed, given[0], 1)
         return None
 
-    define_function(program.symbols, C_INTERFACE + name, c_interface_inputs(signature), body)
+    define_function(program.symbols, c_interface_name(name), c_interface_inputs(signature), body)
 
 
 def define_plain_entry(program: Program, name: str) -> None:

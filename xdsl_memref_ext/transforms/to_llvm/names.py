@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from xdsl_memref_ext.transforms.module_symbols import PREFIX
 
-_RESERVED_PREFIXES = ("llvm.", "_mlir_ciface_", "__", ".L", "\x01", PREFIX)
+C_INTERFACE = "_mlir_ciface_"
+_RESERVED_PREFIXES = ("llvm.", C_INTERFACE, "__", ".L", PREFIX)
 
 
 @cache
@@ -17,8 +18,21 @@ def system_libraries() -> tuple[ctypes.CDLL, ...]:
     return tuple(map(ctypes.CDLL, ("libc.so.6", "libm.so.6", "libgcc_s.so.1")))
 
 
+def _is_linkable(name: str) -> bool:
+    """A linker reads what follows an `@` as a version."""
+    return name.isprintable() and "@" not in name
+
+
+def _escaped(name: str) -> str:
+    return quote(name, errors="surrogateescape")
+
+
+def c_interface_name(name: str) -> str:
+    return C_INTERFACE + (name if _is_linkable(name) else _escaped(name))
+
+
 def is_reserved(name: str) -> bool:
-    if not name or "\0" in name or name.startswith(_RESERVED_PREFIXES):
+    if not name or not _is_linkable(name) or name.startswith(_RESERVED_PREFIXES):
         return True
     return address_in(system_libraries(), name) is not None
 
@@ -31,4 +45,4 @@ def address_in(libraries: Iterable[ctypes.CDLL], name: str) -> int | None:
 
 
 def private_name(name: str) -> str:
-    return f"{PREFIX}own." + quote(name, errors="surrogateescape")
+    return f"{PREFIX}own.{_escaped(name)}"
