@@ -85,6 +85,16 @@ def test_memory_stays_flat_over_many_calls():
     assert calls(5000) - before < 5000 * 8
 
 
+def test_dropped_modules_give_their_memory_back():
+    def compile_and_drop(sizes):
+        for size in sizes:
+            compiled(f"(%a: memref<{size}xi8>)")(np.ones(size, np.int8))
+        return settled_heap()
+
+    before = compile_and_drop(range(24))
+    assert compile_and_drop(range(24, 72)) - before < 48 * 20 * 1024
+
+
 def test_allocating_and_freeing_in_a_long_loop_takes_no_more_memory():
     seen = []
     f = compiled(

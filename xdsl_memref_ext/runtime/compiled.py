@@ -9,6 +9,7 @@ from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Operation
 
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
@@ -20,7 +21,7 @@ from xdsl_memref_ext.runtime.portable import exact_text
 from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.syntax.frontend import parse
-from xdsl_memref_ext.transforms.module_symbols import has_body, is_public, symbol_name
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, has_body, is_public, symbol_name
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
@@ -66,8 +67,9 @@ class CompiledModule:
         self._externals.resolve(program)
         self.exports: Mapping[str, _Export] = exports | _exports(program)
         entries = {export.symbol for export in self.exports.values()}
+        level = 3 if _has_own_loops(module) else 1
         try:
-            self.code = Code(module, entries=entries, imports=self._externals.addresses)
+            self.code = Code(module, entries=entries, imports=self._externals.addresses, level=level)
         except RuntimeError as reason:
             raise error_at(module, f"cannot be compiled by LLVM: {str(reason).strip()}") from None
 
@@ -101,6 +103,16 @@ _compile_text_once = lru_cache(maxsize=16)(_compile_text)
 def _unpickled(source: tuple[str | bytes, str], options: Options) -> CompiledModule:
     is_hashable = all(isinstance(function, Hashable) for _, function in options.externals)
     return (_compile_text_once if is_hashable else _compile_text)(source, options)
+
+
+def _has_own_loops(op: Operation) -> bool:
+    """Whether there is a loop that no kernel stands in for. Only then does O3 pay."""
+    if AS_WRITTEN in op.attributes:
+        return False
+    if op.name in ("scf.for", "scf.while") or op.successors:
+        return True
+    blocks = (block for region in op.regions for block in region.blocks)
+    return any(_has_own_loops(inner) for block in blocks for inner in block.ops)
 
 
 def _exports(program: Program) -> dict[str, _Export]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
+from weakref import WeakValueDictionary
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import MemRefType, f32, f64, i1, i64
@@ -23,7 +24,7 @@ from xdsl_memref_ext.runtime import cpython
 from xdsl_memref_ext.runtime.cpython import BYTES_DATA, Refusal, call_method
 from xdsl_memref_ext.runtime.dtypes import integer_range
 from xdsl_memref_ext.runtime.frames import Frame, known_element
-from xdsl_memref_ext.runtime.linker import Code, new_module, python_constant
+from xdsl_memref_ext.runtime.linker import QUICK_HOST, Code, new_module, python_constant
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type
 from xdsl_memref_ext.transforms.module_symbols import PREFIX
@@ -171,8 +172,17 @@ def _run(
     return emit.branch(fn.eq(emit.word(context, buffers.FAILED), 0), succeed, fail)
 
 
-@lru_cache(maxsize=128)
+_entries: WeakValueDictionary[Signature, Code] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=16)
 def entry_for(signature: Signature) -> Code:
+    """An entry lasts while a function has it, or it is among the most recent."""
+    entry = _entries[signature] = _entries.get(signature) or _compile_entry(signature)
+    return entry
+
+
+def _compile_entry(signature: Signature) -> Code:
     def body(
         emit: PointerEmitter, function: SSAValue, given: SSAValue, count: Num, keywords: SSAValue
     ) -> SSAValue:
@@ -202,4 +212,4 @@ def entry_for(signature: Signature) -> Code:
 
     symbols = new_module()
     define_function(symbols, ENTRY, [POINTER, POINTER, i64, POINTER], body)
-    return Code(symbols.module, [ENTRY], level=1)
+    return Code(symbols.module, [ENTRY], level=None, machine=QUICK_HOST)

@@ -3,7 +3,7 @@
 import ctypes
 import weakref
 from collections.abc import Callable, Collection, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
@@ -16,21 +16,20 @@ from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 from xdsl_memref_ext.transforms.to_llvm.support import ALL_SUPPORT, SHARED_SUPPORT
 
-HOST = Machine()
+HOST, QUICK_HOST = Machine(), Machine(quick=True)
 _CONSTANT = PREFIX + "python."
+# A JIT takes 160 KiB, and keeps 9 KiB of each unloaded library until it goes itself.
+_LIBRARIES_PER_JIT = 16
 
 _library_numbers = count()
 _constants: dict[str, object] = {}
 
 
-@cache
-def _jit() -> Any:
+@lru_cache(maxsize=1)
+def _jit(generation: int) -> Any:
     # LLVM may call into libgcc, which the JIT finds only among the global symbols.
     ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
-    jit = binding.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
-    # Code may run until the process ends, so the JIT is never torn down.
-    jit._owned = True
-    return jit
+    return binding.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
 
 
 def python_constant(emit: PointerEmitter, value: object) -> Any:
@@ -44,9 +43,10 @@ def new_module() -> ModuleSymbols:
     return ModuleSymbols(ModuleOp([], {SHARED_SUPPORT: UnitAttr()}))
 
 
-def _unload(tracker: Any) -> None:
+def _unload(jit_and_tracker: list[Any]) -> None:
     with LOCK:  # a child that is forked meanwhile would find LLVM locked for ever
-        tracker.close()
+        jit_and_tracker.pop().close()
+        jit_and_tracker.clear()
 
 
 class Code:
@@ -59,13 +59,14 @@ class Code:
         *,
         entries: Collection[str] = (),
         imports: Mapping[str, int] | None = None,
-        level: int = 3,
+        level: int | None,
+        machine: Machine = HOST,
     ) -> None:
         self._tracker = None
         self._text, self._level = module_text(module, entries), level
         builder = binding.JITLibraryBuilder().add_current_process()
         with HOST.load(self._text, level) as optimized:
-            builder.add_object_img(HOST.object_code(optimized))
+            builder.add_object_img(machine.object_code(optimized))
             needed = [
                 v.name
                 for v in (*optimized.functions, *optimized.global_variables)
@@ -81,8 +82,12 @@ class Code:
         for name in (*exports, *entries):
             builder.export_symbol(name)
         with LOCK:
-            self._tracker = builder.link(_jit(), f"library{next(_library_numbers)}")
-        weakref.finalize(self, _unload, self._tracker).atexit = False
+            number = next(_library_numbers)
+            held = [_jit(number // _LIBRARIES_PER_JIT)]
+            self._tracker = builder.link(held[0], f"library{number}")
+            held.append(self._tracker)
+        # Code may run until the process ends.
+        weakref.finalize(self, _unload, held).atexit = False
 
     def __getitem__(self, name: str) -> int:
         assert self._tracker is not None
