@@ -208,6 +208,8 @@ class InstructionWriter:
             return [source[1]]
         if not count:
             raise Unsupported("it makes a vector with several axes")
+        if source[0] == lane and source[1][0] != "%":
+            return [f"splat ({typed(source)})"]
         if source[0] == lane:
             source = (
                 f"<1 x {lane}>",

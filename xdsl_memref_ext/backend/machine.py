@@ -19,8 +19,10 @@ from xdsl_memref_ext.layout.loops.target import Target
 LOCK = threading.RLock()
 """Held while we use LLVM, and across a fork, so that a child never finds LLVM half-way."""
 os.register_at_fork(
-    before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK._at_fork_reinit
-)  # type: ignore
+    before=LOCK.acquire,
+    after_in_parent=LOCK.release,
+    after_in_child=LOCK._at_fork_reinit,  # type: ignore
+)
 
 # The registers in which LLVM adds 64 bytes tell the widest vectors of integers that an x86 has.
 _WIDE_ADDITION = """define <64 x i8> @f(<64 x i8> %a, <64 x i8> %b) {
@@ -38,6 +40,8 @@ class Machine:
 
     triple: str = ""
     cpu: str = ""
+    # Plain code that takes a fraction of the time to generate.
+    quick: bool = False
 
     @property
     def is_host(self) -> bool:
@@ -147,7 +151,7 @@ def _target_machine(machine: Machine) -> binding.TargetMachine:
         cpu=machine.cpu_name,
         features=machine.features,
         abiname=_RISCV_ABI if machine.triple.startswith("riscv") else "",
-        opt=2,
+        opt=0 if machine.quick else 2,
         reloc="pic",
         codemodel="small",
     )

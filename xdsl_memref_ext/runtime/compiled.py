@@ -69,7 +69,9 @@ class CompiledModule:
         entries = {export.symbol for export in self.exports.values()}
         level = 3 if _has_own_loops(module) else 1
         try:
-            self.code = Code(module, entries=entries, imports=self._externals.addresses, level=level)
+            self.code = Code(
+                module, entries=entries, imports=self._externals.addresses, level=level
+            )
         except RuntimeError as reason:
             raise error_at(module, f"cannot be compiled by LLVM: {str(reason).strip()}") from None
 

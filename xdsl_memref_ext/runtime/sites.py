@@ -93,7 +93,7 @@ class Site:
         define_function(module, name, [POINTER, i64, i64], run)
         is_scalar = any(schedule.is_scalar for schedule in made.schedules)
         return (
-            Code(module.module, [name + ".accepts", name], level=3 if is_scalar else 1),
+            Code(module.module, [name + ".accepts", name], level=3 if is_scalar else None),
             name + ".accepts",
             name,
         )

@@ -14,7 +14,7 @@ def K(name, default):
     return int(os.environ.get(name, default))
 
 
-_MAX_REGISTERS = 48
+_MAX_REGISTERS = 32
 _MAX_UNROLLED = 32
 _MAX_VECTOR_OPS = 1024
 
