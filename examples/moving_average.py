@@ -10,8 +10,8 @@ lib = ext.jit("""
 func.func @window_sums(%signal: memref<?xf32>, %width: index, %sums: memref<?xf32>) {
   %c0 = arith.constant 0 : index
   %count = memref.dim %sums, %c0 : memref<?xf32>
-  %windows = memref.reinterpret_cast %signal to offset: [0], sizes: [%count, %width], strides: [1, 1]
-      : memref<?xf32> to !windows
+  %windows = memref.reinterpret_cast %signal
+      to offset: [0], sizes: [%count, %width], strides: [1, 1] : memref<?xf32> to !windows
   linalg.reduce { arith.addf } ins(%windows : !windows) outs(%sums : memref<?xf32>) dimensions = [1]
   return
 }""")

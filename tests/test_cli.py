@@ -44,6 +44,10 @@ def files(tmp_path, monkeypatch):
     np.save("a.npy", A)
 
 
+def memref_ext(line):
+    return main(line.split())
+
+
 def contents(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir() if path.is_file()}
 
@@ -70,14 +74,14 @@ def test_numbers_and_options_in_any_order(line, capsys):
 @pytest.mark.parametrize("stored", [A, np.asfortranarray(A), A.astype(">f4")])
 def test_saves_a_written_argument(stored):
     np.save("a.npy", stored)
-    assert main("run p.mlir -e scale a.npy -2 zeros:2x3 --save out=b".split()) == 0
+    assert memref_ext("run p.mlir -e scale a.npy -2 zeros:2x3 --save out=b") == 0
     np.testing.assert_array_equal(np.load("b"), -2 * A)
 
 
 def test_prints_the_results_that_it_does_not_save(capsys):
-    assert main("run p.mlir -e flat a.npy".split()) == 0
+    assert memref_ext("run p.mlir -e flat a.npy") == 0
     assert capsys.readouterr().out == "[0. 1. 2. 3. 4. 5.]\n"
-    assert main("run p.mlir -e same 1 2 0 3 --save result1=x.npy".split()) == 0
+    assert memref_ext("run p.mlir -e same 1 2 0 3 --save result1=x.npy") == 0
     assert capsys.readouterr().out.split() == ["1", "False", "(3+0j)"]
     assert np.load("x.npy") == 2 and np.load("x.npy").dtype == np.float32
 
@@ -85,7 +89,7 @@ def test_prints_the_results_that_it_does_not_save(capsys):
 def test_an_output_keeps_its_link_and_mode(tmp_path):
     (tmp_path / "old.npy").touch(0o600)
     os.symlink("old.npy", "link.npy")
-    assert main("run p.mlir -e flat a.npy --save result=link.npy".split()) == 0
+    assert memref_ext("run p.mlir -e flat a.npy --save result=link.npy") == 0
     assert os.path.islink("link.npy") and os.stat("old.npy").st_mode & 0o777 == 0o600
     np.testing.assert_array_equal(np.load("old.npy"), A.ravel())
 
@@ -136,7 +140,7 @@ def test_a_mistake_gives_a_message_and_changes_no_file(line, tmp_path, capsys, m
     (tmp_path / "cut.npy").write_bytes((tmp_path / "a.npy").read_bytes()[:-3])
     np.save("objects.npy", np.array([None]))
     before = contents(tmp_path)
-    assert main(line.split()) == 1
+    assert memref_ext(line) == 1
     assert MISTAKES[line] in capsys.readouterr().err
     assert contents(tmp_path) == before
 
@@ -150,7 +154,7 @@ def test_a_failed_write_leaves_the_other_files_alone(tmp_path, capsys, monkeypat
     monkeypatch.setattr(np, "save", fill_the_disk)
     (tmp_path / "b.npy").write_text("kept")
     before = contents(tmp_path)
-    assert main("run p.mlir -e flat a.npy --save result=b.npy --save a=c.npy".split()) == 1
+    assert memref_ext("run p.mlir -e flat a.npy --save result=b.npy --save a=c.npy") == 1
     assert "cannot write 'c.npy': No space left" in capsys.readouterr().err
     assert contents(tmp_path) == before
 
@@ -158,7 +162,7 @@ def test_a_failed_write_leaves_the_other_files_alone(tmp_path, capsys, monkeypat
 def test_standard_input_with_a_byte_order_mark_and_crlf():
     text = "\ufeff// é\n".encode() + PROGRAM.replace("\n", "\r\n").encode()
     done = subprocess.run(
-        [*COMMAND, *"run - -e at a.npy 1".split()], input=text, capture_output=True
+        [*COMMAND, "run", "-", "-e", "at", "a.npy", "1"], input=text, capture_output=True
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"4.0\n", b"")
 

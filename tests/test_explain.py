@@ -69,7 +69,7 @@ def test_dynamic_views_have_names_checks_and_example_values():
     assert (
         "line 3: %e = memref.expand_shape %a\n    sizes [%n, %n, 7], strides [7*%n, 7, 1]" in text
     )
-    assert "offset 2*%a.size1 + %n" in text and "checked at run time: element counts differ" in text
+    assert "offset %n + 2*%a.size1" in text and "checked at run time: element counts differ" in text
     rows, columns, n = map(
         int, re.search(r"size0=(\d+), .*size1=(\d+), %n=(\d+)", words(explanation)).groups()
     )

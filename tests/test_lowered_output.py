@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from io import StringIO
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from support import (
 )
 
 import xdsl_memref_ext as ext
+from xdsl_memref_ext.backend.target import LLVMTarget
 from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.transforms.pipeline import parse_passes
 
@@ -84,3 +86,13 @@ def test_vectorized_loops_are_valid_and_right(element, dtype, operation, oracle)
     np.testing.assert_array_equal(out, expected)
     if MLIR_RUNNER:
         assert "vector.shuffle" not in finished(lowered(source, ALL))
+
+
+@needs_runner_libraries
+@pytest.mark.skipif(not shutil.which("lli-22"), reason="lli-22 is not installed")
+@pytest.mark.parametrize("path", RUN_PROGRAMS[::8], ids=lambda path: path.stem)
+def test_lli_runs_the_output_of_the_target(path):
+    LLVMTarget().emit(ext.make_context(), ext.parse(path), text := StringIO())
+    command = ["lli-22", *(f"--dlopen={library}" for library in RUNNER_LIBRARIES)]
+    printed = subprocess.check_output(command, input=text.getvalue(), text=True)
+    assert printed.split() == " ".join(expected_output(path)).split()

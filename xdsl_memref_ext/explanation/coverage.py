@@ -14,7 +14,7 @@ MAX_LISTED = 2**20
 """The most elements of a view that are visited one by one."""
 
 
-def addresses(view: View, indices: list[Any]) -> Any:
+def addresses(view: Any, indices: list[Any]) -> Any:
     """The address of each element whose index on axis `k` is in `indices[k]`, in their order."""
     found = np.array([view.offset], np.int64)
     for index, stride in zip(indices, view.strides):

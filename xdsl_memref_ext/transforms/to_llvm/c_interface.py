@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import FunctionType, i64
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FunctionType, TensorType, i64
+from xdsl.ir import Attribute, SSAValue
 from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType, element_bytes
@@ -129,9 +129,9 @@ def define_shared_context(symbols: ModuleSymbols) -> None:
     """Give all calls one context, for tools that do not know how our backend passes it."""
     if CONTEXT not in symbols.ops or has_body(symbols.ops[CONTEXT]):
         return
-    name, words = f"{CONTEXT}.shared", llvm.LLVMArrayType(buffers.CONTEXT_BYTES // WORD, i64)
-    initializer = PointerEmitter(block := Block(), symbols)
-    initializer.create(llvm.ReturnOp, [initializer.value(llvm.ZeroOp, (), words)])
-    symbols.ensure(name, lambda: llvm.GlobalOp(words, name, "internal", body=Region(block)))
+    name, count = f"{CONTEXT}.shared", buffers.CONTEXT_BYTES // WORD
+    words = llvm.LLVMArrayType(count, i64)
+    zeros = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [count]), [0])
+    symbols.ensure(name, lambda: llvm.GlobalOp(words, name, "internal", value=zeros, alignment=16))
     Rewriter.erase_op(symbols.ops.pop(CONTEXT))
     define_function(symbols, CONTEXT, [], lambda emit: emit.symbol_address(name), exported=False)
