@@ -126,6 +126,8 @@ MISTAKES = {
     "build p.mlir -o p.o --cpu pentium9": "LLVM knows no CPU 'pentium9'",
     "build p.mlir -o p.o --target x86_64-linux-gnu --cpu i386": "LLVM cannot compile",
     "build p.mlir -o p.o --target abacus": "LLVM has no target 'abacus'",
+    "build p.mlir -o p.o --target amdgcn": "cannot call the C library",
+    "build p.mlir -o p.o --target bpfel": "LLVM cannot compile",
     "build p.mlir -o p.o --target i686-linux-gnu": "not 64-bit and little-endian",
     "build p.mlir -o p.o --target s390x-linux-gnu": "not 64-bit and little-endian",
     "build p.mlir -o old.so --header p.h": "could not link",

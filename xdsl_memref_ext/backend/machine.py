@@ -81,7 +81,8 @@ class Machine:
         if "not a recognized processor" in done.stderr or self.cpu == "help":
             return f"LLVM knows no CPU '{self.cpu}' for the target '{self.full_triple}'"
         reason = done.stderr.strip().partition("\n")[0] or "LLVM has crashed"
-        return reason.replace("LLVM ERROR", "LLVM cannot compile for this machine")
+        prefix = r"^(LLVM ERROR|<unknown>:0: error|error)"
+        return re.sub(prefix, "LLVM cannot compile for this machine", reason)
 
     def with_cpu(self, text: str) -> str:
         """LLVM IR whose functions name this CPU, so that other tools compile them for it."""

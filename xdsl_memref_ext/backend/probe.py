@@ -7,6 +7,14 @@ import sys
 
 import llvmlite.binding as binding
 
+# What every check does, and what targets such as GPUs cannot.
+_TRIAL = """declare i32 @snprintf(ptr, i64, ptr, ...)
+define void @f(ptr %format, i64 %n) {
+  %text = alloca i8, i64 %n
+  call i32 (ptr, i64, ptr, ...) @snprintf(ptr %text, i64 %n, ptr %format, i64 %n, i64 %n, i64 %n)
+  ret void
+}"""
+
 
 def main(triple: str, cpu: str) -> None:
     binding.initialize_all_targets()
@@ -18,7 +26,11 @@ def main(triple: str, cpu: str) -> None:
     layout = str(machine.target_data).split("-")
     if "E" in layout or any(f.startswith("p:") and not f.startswith("p:64") for f in layout):
         sys.exit(f"the target '{triple}' is not 64-bit and little-endian")
-    machine.emit_object(binding.parse_assembly("define void @f() { ret void }"))
+    try:
+        (module := binding.parse_assembly(f'target triple = "{machine.triple}"\n{_TRIAL}')).verify()
+    except RuntimeError:
+        sys.exit(f"the target '{triple}' cannot call the C library")
+    machine.emit_object(module)
 
 
 if __name__ == "__main__":

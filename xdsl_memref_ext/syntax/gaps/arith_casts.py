@@ -130,3 +130,6 @@ OP_CLASSES = [
         if stock.name in _RULES and issubclass(stock, IRDLOperation)
     ),
 ]
+
+_BY_NAME = {op.name: op for op in OP_CLASSES}
+ExtUIOp, IndexCastOp = _BY_NAME["arith.extui"], _BY_NAME["arith.index_cast"]

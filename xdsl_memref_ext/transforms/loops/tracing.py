@@ -24,6 +24,7 @@ from xdsl_memref_ext.layout.expr import (
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
+from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.loops.body import (
@@ -147,7 +148,7 @@ class Tracer:
                 bits = self._compute(CmpiOp, [bits, zero], i1, predicate=PREDICATES["ne"])
             elif kind != word:
                 bits = self._compute(
-                    arith.IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind
+                    IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind
                 )
             values.append(bits)
         return tuple(values)
@@ -155,9 +156,7 @@ class Tracer:
     def store(self, value: SSAValue, memref: SSAValue, indices: Sequence[Num]) -> None:
         for part, ((kind, word), bits) in enumerate(zip(self._parts(memref), self.value(value))):
             if kind != word:
-                convert = {i1: arith.ExtUIOp, INDEX: arith.IndexCastOp}.get(
-                    cast(Any, kind), arith.BitcastOp
-                )
+                convert = {i1: ExtUIOp, INDEX: IndexCastOp}.get(cast(Any, kind), arith.BitcastOp)
                 bits = self._compute(convert, [bits], i64 if kind == INDEX else word)
             self.steps.append(
                 Store(
