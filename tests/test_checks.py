@@ -5,6 +5,7 @@ import pytest
 from compiling import STRIDED, STRIDED_2D, compiled, fails, function
 
 import xdsl_memref_ext as ext
+from xdsl_memref_ext.cli import main
 
 V, M, U = "memref<?xf32>", f"memref<?x?xf32, {STRIDED_2D}>", "memref<*xf32>"
 S = f"memref<?xf32, {STRIDED}>"
@@ -163,6 +164,13 @@ CASES = {
         (0, 0),
         ((3, 0), "step 0 is not positive"),
     ),
+    "step of an unsigned loop": (
+        "(%low: i32, %high: i32, %s: i32)",
+        "scf.for unsigned %i = %low to %high step %s : i32 {}",
+        (-1, 3, 0),
+        ((3, -1, 0), "step 0 is not positive"),
+        ((-5, -1, 0), "step 0 is not positive"),
+    ),
     "alloc": (
         "(%n: index)",
         f"%r = memref.alloc(%n) : {V}",
@@ -183,7 +191,7 @@ CASES = {
         %own = memref.alloca() : memref<9xf32>
         scf.if %more { %m = arith.subi %n, %c1 : index  func.call @f(%m) : (index) -> () }""",
         (1000,),
-        ((-1,), "overflows the stack"),
+        ((-1,), "1:1: 'func.func' op overflows the stack"),
     ),
     "assert": (
         "(%ok: i1)",
@@ -333,3 +341,14 @@ def test_our_passes_keep_the_bounds_of_a_view(passes):
         f(data, 3, 2)
     with fails("2:.*'memref.subview' op slice with offset 7"):
         f(data, 7, 0)
+
+
+def test_the_command_line_keeps_them_too(tmp_path, capsys):
+    part = "memref<2xf32, strided<[1], offset: ?>>"
+    body = f"""%a = memref.alloc() : memref<8xf32>
+    %s = memref.subview %a[%i] [2] [1] : memref<8xf32> to {part}
+    %v = memref.load %s[%i] : {part}
+    return %v : f32"""
+    (path := tmp_path / "in.mlir").write_text(function("(%i: index) -> f32", body, "main"))
+    assert main(["run", str(path), "-p", "memref-ext-fold-views", "2"]) != 0
+    assert "index 2 is out of bounds for axis 0 of size 2" in capsys.readouterr().err

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
@@ -81,7 +81,7 @@ def global_data(op: Any) -> tuple[bytes, int]:
         data, is_splat = constant_bytes(op.value)
         count = prod(op.value.type.get_shape())
         if (
-            isinstance(op.value.type.element_type, VectorType)
+            isinstance(cast(Any, op.value.type).element_type, VectorType)
             or len(data) * (count if is_splat else 1) != size
         ):
             raise Unsupported("its elements have an unusual size")

@@ -20,7 +20,7 @@ from xdsl_memref_ext.cli.options import UserError
 from xdsl_memref_ext.errors import CompileError
 from xdsl_memref_ext.limits import MAX_SOURCE_BYTES
 from xdsl_memref_ext.syntax.frontend import parse, read_source
-from xdsl_memref_ext.transforms.pipeline import parse_passes, run_passes
+from xdsl_memref_ext.transforms.pipeline import parse_passes, run_passes, with_early_checks
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def module_of(options: Namespace) -> ModuleOp:
     passes = [rewrite for pipeline in options.passes for rewrite in _passes(pipeline)]
     text, name = source_of(options)
     module = parse(text, filename=name)
-    for rewrite in passes:
+    for rewrite in with_early_checks(passes) if getattr(options, "checks", False) else passes:
         try:
             run_passes(module, [rewrite])
         except CompileError:

@@ -20,7 +20,12 @@ from xdsl_memref_ext.runtime.helpers import Helper, runner_helper
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name, symbol_name
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
-from xdsl_memref_ext.transforms.to_llvm.names import C_INTERFACE, address_in, is_reserved, system_libraries
+from xdsl_memref_ext.transforms.to_llvm.names import (
+    C_INTERFACE,
+    address_in,
+    is_reserved,
+    system_libraries,
+)
 
 # A larger global is an array of ours, which LLVM never has to read or write out.
 _MAX_INLINE_GLOBAL_BYTES = 16 * 1024

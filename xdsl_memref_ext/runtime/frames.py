@@ -93,9 +93,10 @@ def scalar_bytes(kind: Attribute, value: Any) -> bytes:
         lane_type = cast(Any, kind).element_type
         return b"".join(scalar_bytes(lane_type, lane) for lane in np.ravel(value).tolist())
     if element.kinds == "V":
-        if not isinstance(value, bytes | np.void) or len(bytes(value)) != element.dtype.itemsize:
+        value = value.tobytes() if isinstance(value, np.void) else value
+        if not isinstance(value, bytes) or len(value) != element.dtype.itemsize:
             raise TypeError(f"must be the {element.dtype.itemsize} bytes of a {kind}")
-        return bytes(value)
+        return value
     is_complex = element.kinds == "c"
     if isinstance(value, np.generic | np.ndarray) and not np.ndim(value):
         value = value.item()

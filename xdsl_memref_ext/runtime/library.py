@@ -13,7 +13,7 @@ from xdsl_memref_ext.runtime.compiled import COMPILING, CompiledModule, Options
 from xdsl_memref_ext.runtime.linker import HOST
 from xdsl_memref_ext.syntax.depth import check_nesting
 from xdsl_memref_ext.syntax.frontend import parse, read_source
-from xdsl_memref_ext.transforms.pipeline import Passes, run_passes
+from xdsl_memref_ext.transforms.pipeline import Passes, run_passes, with_early_checks
 
 
 class Library:
@@ -102,7 +102,7 @@ def jit(
         else:
             text = read_source(source, filename)
             module = parse(text[0], ctx=ctx, filename=text[1])
-    run_passes(module, passes, ctx, checks=checks)
+    run_passes(module, with_early_checks(passes) if checks else passes, ctx)
     kept = text if text and not passes and ctx is None else module.clone()
     with COMPILING:
         return Library(CompiledModule(module, kept, options))

@@ -31,20 +31,20 @@ def parse_passes(passes: Passes) -> list[ModulePass]:
     return found
 
 
-def run_passes(
-    module: ModuleOp, passes: Passes, ctx: Context | None = None, *, checks: bool = False
-) -> None:
-    """Run the user's passes, and verify what each leaves.
+def run_passes(module: ModuleOp, passes: Passes, ctx: Context | None = None) -> None:
+    """Run the user's passes, and verify what each leaves."""
+    for rewrite in parse_passes(passes):
+        if rewrite.name not in _FINAL_PASSES:
+            rewrite.apply(ctx := ctx or make_context(), module)
+            verify_module(module)
 
-    Folding a view loses its bounds, so `checks` go in as soon as only such passes are left.
-    """
-    rewrites = [rewrite for rewrite in parse_passes(passes) if rewrite.name not in _FINAL_PASSES]
-    last = len(list(takewhile(_keeps_checks, reversed(rewrites))))
-    if checks and last:
+
+def with_early_checks(passes: Passes) -> list[ModulePass]:
+    """Folding a view loses its bounds, so checks go in as soon as only such passes are left."""
+    rewrites = parse_passes(passes)
+    if last := len(list(takewhile(_keeps_checks, reversed(rewrites)))):
         rewrites.insert(-last, InsertChecksPass())
-    for rewrite in rewrites:
-        rewrite.apply(ctx := ctx or make_context(), module)
-        verify_module(module)
+    return rewrites
 
 
 def _keeps_checks(rewrite: ModulePass) -> bool:

@@ -56,6 +56,11 @@ def requirements_of(op: Operation, symbolic: Symbolic, number: Numbers) -> Requi
         yield from _division(op, symbolic)
     elif description := structured(op):
         yield from shape_requirements(description, operand_shapes(description, symbolic))
+    elif op.name == "scf.for" and op.get_attr_or_prop("unsignedCmp") is not None:
+        lower, upper, step = map(symbolic.number, op.operands[:3])
+        same_half = fn.eq(fn.lt(lower, 0), fn.lt(upper, 0))
+        is_empty = fn.select(same_half, fn.le(upper, lower), fn.lt(lower, 0))
+        yield Requirement(fn.any_of(fn.ne(step, 0), fn.ne(is_empty, 0)), "step 0 is not positive")
     elif op.regions:
         for bounds in loop_bounds(op, symbolic.number) or ():
             runs = fn.any_of(fn.lt(0, bounds.step), fn.le(bounds.upper, bounds.lower))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
@@ -54,14 +53,14 @@ class BodyLowering(Lowering):
         self._packed: list[SSAValue] = []
         self._scopes: list[Operation] = []
 
-    def run(self, signature: FunctionType, *, recursive: bool) -> None:
-        emit, entry = self.emit, self.emit.entry
+    def run(self, name: str, *, recursive: bool) -> None:
+        emit, entry, signature = self.emit, self.emit.entry, self.program.signature(name)
         old = entry.args
         new = [entry.insert_arg(part, len(entry.args)) for part in plain_inputs(signature)]
         ops = list(entry.ops)
         emit.move_before(ops[0])
         if recursive:
-            check_stack(self, self.function, 0)
+            check_stack(self, self.program.sources[name], 0)
         self._bind(old, from_arguments(emit, signature.inputs.data, new))
         self._lower_region(self.function.regions[0], ops)
         restore_stack(self)

@@ -68,8 +68,7 @@ def lower_module(
     for name, function in bodies.items():
         if function is not None:
             with blaming(program.sources[name]):
-                body = BodyLowering(program, function)
-                body.run(program.signature(name), recursive=name in recursive)
+                BodyLowering(program, function).run(name, recursive=name in recursive)
             if not for_python and is_public(program.sources[name]):
                 define_c_interface(program, name)
                 if program.names[name] != name and not is_reserved(name):
