@@ -50,9 +50,7 @@ def adapted(kind: Attribute, value: Any) -> Any:
     lanes = element.lanes.shape
     outer = array.shape[: array.ndim - len(lanes)]
     if array.shape[len(outer) :] != lanes:
-        raise ValueError(
-            f"must end with axes of sizes {lanes}, but has the shape {array.shape}"
-        )
+        raise ValueError(f"must end with axes of sizes {lanes}, but has the shape {array.shape}")
     try:
         return np.reshape(array, (*outer, prod(lanes)), copy=False).view(element.dtype)[..., 0]
     except ValueError:
