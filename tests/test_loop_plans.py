@@ -294,6 +294,85 @@ def test_tiled_indices_with_ragged_edges(data, shape, tile, element, machine, pa
     check_against_written(text, DTYPES[element], data.draw(placements([shape, tiles])), machine)
 
 
+FORMS = {
+    "a copy of each row": """
+      scf.for %i = %c0 to %m step %c1 {
+        %x = memref.subview %a[%i, 0] [1, %n] [1, 1] : !m to !row
+        %y = memref.subview %b[0, %i] [%n, 1] [1, 1] : !m to !row
+        memref.copy %x, %y : !row to !row
+      }""",
+    "a linalg op on each row": """
+      scf.for %i = %c0 to %m step %c1 {
+        %x = memref.subview %a[%i, 0] [1, %n] [1, 1] : !m to !row
+        %y = memref.subview %b[%i, 0] [1, %n] [1, 1] : !m to !row
+        %scale = memref.load %a[%i, %c0] : !m
+        linalg.map ins(%x : !row) outs(%y : !row) (%v: f32, %old: f32) {
+          %r = arith.mulf %v, %scale : f32
+          linalg.yield %r : f32
+        }
+      }""",
+    "a branch and a run-time step": """
+      %step = arith.ceildivui %n, %m : index
+      scf.for %i = %c0 to %m step %c1 { scf.for %j = %c0 to %n step %step {
+        %v = memref.load %a[%j, %i] : !m
+        %negative = arith.cmpf olt, %v, %zero : f32
+        %r = scf.if %negative -> f32 {
+          %square = arith.mulf %v, %v : f32
+          scf.yield %square : f32
+        } else { scf.yield %v : f32 }
+        memref.store %r, %b[%i, %j] : !m
+      } }""",
+    "a sum over two loops": """
+      scf.for %i = %c0 to %m step %c1 {
+        %total = scf.for %k = %c0 to %c2 step %c1 iter_args(%outer = %zero) -> f32 {
+          %part = scf.for %j = %c0 to %n step %c1 iter_args(%sum = %outer) -> f32 {
+            %v = memref.load %a[%i, %j] : !m
+            %w = memref.load %a[%k, %j] : !m
+            %r = math.fma %v, %w, %sum : f32
+            scf.yield %r : f32
+          }
+          scf.yield %part : f32
+        }
+        memref.store %total, %b[%i, %c0] : !m
+      }""",
+    "a sum that reads its value from the outer loop": """
+      scf.for %i = %c0 to %m step %c1 {
+        %total = scf.for %k = %c0 to %c2 step %c1 iter_args(%outer = %zero) -> f32 {
+          %part = scf.for %j = %c0 to %n step %c1 iter_args(%sum = %outer) -> f32 {
+            %v = memref.load %a[%i, %j] : !m
+            %r = math.fma %v, %outer, %v : f32
+            memref.store %r, %b[%i, %j] : !m
+            scf.yield %r : f32
+          }
+          scf.yield %part : f32
+        }
+      }
+      linalg.fill ins(%zero : f32) outs(%a : !m)""",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@settings(max_examples=6)
+@given(data=st.data(), shape=shapes((2, 2), 3_000), machine=MACHINES)
+def test_other_forms_of_nest(form, data, shape, machine):
+    text = f"""!m = {strided(2, "f32")}
+    !row = {strided(1, "f32")}
+    func.func @kernel(%a: !m, %b: !m) {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %zero = arith.constant 0.0 : f32
+      %size = memref.dim %a, %c0 : !m
+      %rows = arith.constant {shape[0]} : index
+      %m = arith.minsi %rows, %size : index
+      %n = arith.constant {shape[1]} : index
+      {FORMS[form]}
+      return
+    }}"""
+    side = max(*shape, 2)
+    check_against_written(text, "f4", data.draw(placements([(side, side)] * 2)), machine)
+
+
 @settings(max_examples=8)
 @given(st.data(), st.integers(1, 3), MACHINES)
 def test_kernel_accepts_only_inputs_that_it_is_right_for(data, rank, machine):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -24,7 +25,7 @@ _BYTES_PER_THREAD = 4 << 20
 _STREAMING_BYTES = 24 << 20
 _PAGE = 4096
 # Rows that are a multiple of this apart compete for the same few places in the cache.
-_CLASHING_STRIDE = 2048
+_CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
 _LONG_RUN = 256
 _ROWS_AT_ONCE = 8
@@ -95,13 +96,16 @@ class _Scheduler:
         order = sorted(
             self.looped, key=lambda a: (-self._bytes(main, a), -self._bytes(self.store, a))
         )
-        block = {axis: self.steps[axis] for axis in order}
-        for stream, run_bytes in runs:
-            for axis, size in self._block(stream, run_bytes).items():
-                block[axis] = max(size, block[axis])
-        outer = [Loop(axis, block[axis]) for axis in order]
-        inner = [Loop(axis, self.steps[axis]) for axis in order if block[axis] > self.steps[axis]]
-        return outer + inner
+        levels = [{axis: self.steps[axis] for axis in order}]
+        for wanted in ([(stream, K("LINE", CACHE_LINE)) for stream, _ in runs], runs):
+            levels.append(block := dict(levels[-1]))
+            for stream, run_bytes in wanted:
+                for axis, size in self._block(stream, run_bytes).items():
+                    block[axis] *= -(-size // block[axis])
+        loops = [Loop(axis, levels[-1][axis]) for axis in order]
+        for outer, inner in pairwise(reversed(levels)):
+            loops += [Loop(axis, inner[axis]) for axis in order if outer[axis] > inner[axis]]
+        return loops
 
     def _crossing(self) -> list[Stream]:
         """The large streams whose neighbouring elements lie along another axis than the store's."""
@@ -116,12 +120,10 @@ class _Scheduler:
             < K("LONG", _LONG_RUN)
         ]
 
-    def _clashes(self, stream: Stream) -> bool:
-        rows = [stream.strides[axis] * stream.size for axis in self.free if self.steps[axis] >= 8]
-        return any(
-            row != 0 and self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
-            for row in rows
-        )
+    def _clashes(self, stream: Stream, other: Stream) -> bool:
+        """Whether `stream` goes through rows that compete for the cache, as `other` walks on."""
+        row = stream.strides[self._walk(other)[0]] * stream.size
+        return self.oracle.suggests(fn.eq(fn.mod(row, K("CL", _CLASHING_STRIDE)), 0))
 
     def _order(self, *, streaming: bool) -> list[Loop]:
         main = max(
@@ -129,7 +131,7 @@ class _Scheduler:
         )
         if self.store not in self.large or not (crossing := self._crossing()):
             return self._loops(main, [])
-        if not self._clashes(self.store):
+        if not self._clashes(self.store, crossing[0]):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
             others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
             return self._loops(crossing[0], [(crossing[0], _PAGE), *others])
@@ -163,14 +165,16 @@ class _Scheduler:
     def _aligned(self) -> dict[int, int]:
         aligned: dict[int, int] = {}
         for stream in [self.store, *self._crossing()]:
-            axis = next((axis for axis in self.looped if stream.strides[axis] == 1), None)
-            if (
-                axis is None
-                or axis in aligned
-                or self.steps[axis] * stream.size % min(CACHE_LINE, self.target.vector_bytes)
-            ):
+            axis = next(iter(self._walk(stream)), None)
+            stride = 0 if axis is None else stream.strides[axis]
+            if axis is None or axis in aligned or not isinstance(stride, int) or stride <= 0:
                 continue
-            others = [other for other in self.free if other != axis]
+            line = min(CACHE_LINE, self.target.vector_bytes)
+            if line % (stride * stream.size) or self.steps[axis] * stride * stream.size % line:
+                continue
+            others = [
+                a for a in self.free if a != axis and self._bytes(stream, a) >= stride * stream.size
+            ]
             by_row = not self._crossing() and all(self.steps[other] == 1 for other in others)
             if self.oracle.suggests(
                 fn.le(
@@ -200,9 +204,13 @@ class _Scheduler:
         ):
             return 0
         axis, step = walk[0], self.steps[walk[0]]
+        if not isinstance(store.strides[axis], int):
+            return 0
         row = self._bytes(store, axis) * oracle.value(self.nest.extents[axis])
-        if axis in aligned and (row >= 2 * _PAGE or self._crossing()):
-            is_even = oracle.allows(fn.eq(fn.mod(store.base, store.size), 0))
+        if aligned.get(axis) == self.nest.streams.index(store) and (
+            row >= 2 * _PAGE or self._crossing()
+        ):
+            is_even = oracle.allows(fn.eq(fn.mod(store.base, self._bytes(store, axis)), 0))
             return min(CACHE_LINE, self.target.vector_bytes) * is_even
         run = store.size * len(store.stores) * prod(self.steps[: self.free.stop])
         is_dense = run == step * self._bytes(store, axis) and run % PIECE_BYTES == 0

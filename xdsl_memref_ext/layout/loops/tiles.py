@@ -118,8 +118,9 @@ class Tile:
         )
         for stream in self.nest.in_memory:
             is_steady = all(stride == 0 for stride in stream.strides[self.ordered :])
-            cheap = target.has_masks or stream.size * self.lanes <= PIECE_BYTES
-            shuffle = vectors(stream.size) * (1 if cheap else 3 if stream.size >= 4 else 6)
+            crossing = (1.5, 2.5) if target.has_masks else (3, 6)
+            shuffle = vectors(stream.size)
+            shuffle *= 1 if stream.size * self.lanes <= PIECE_BYTES else crossing[stream.size < 4]
             for is_store, offsets in ((False, stream.loads), (True, stream.stores)):
                 wanted = product(self.instances, sorted(offsets), range(len(self.registers)))
                 registers = list(
@@ -128,7 +129,7 @@ class Tile:
                 transfer = self.transfer(registers, is_store=is_store)
                 accesses = sum(
                     (vectors(stream.size) if self.is_one_access(stream, window) else self.copies)
-                    * (window.length.bit_count() + bool(window.holes))
+                    * (1 + bool(window.holes))
                     for window in transfer.windows
                     if is_store or self.copies == 1 or stream.strides[self.lead] != 0
                 )

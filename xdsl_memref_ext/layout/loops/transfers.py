@@ -54,10 +54,8 @@ def _rows(registers: Iterable[Lanes]) -> list[tuple[tuple[int, ...], list[int]]]
     ]
 
 
-def _cover(
-    row: tuple[int, ...], offsets: Sequence[int], lanes: int, bounds: Sequence[int]
-) -> list[Window]:
-    """Windows over `offsets` that stay between the ends of `bounds`, where memory is valid."""
+def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int) -> list[Window]:
+    """Windows whose lengths are powers of two. Memory is valid only between the `offsets`."""
     windows: list[Window] = []
     position = 0
     while position < len(offsets):
@@ -66,9 +64,10 @@ def _cover(
             position += 1
         span = offsets[position - 1] - start + 1
         length = 1 << (span - 1).bit_length()
-        if length > bounds[-1] - bounds[0] + 1:
-            length = span
-        windows.append(Window(row, min(start, bounds[-1] - length + 1), length))
+        if length <= offsets[-1] - offsets[0] + 1:
+            windows.append(Window(row, min(start, offsets[-1] - length + 1), length))
+        else:
+            windows += [Window(row, at, length // 2) for at in (start, start + span - length // 2)]
     return windows
 
 
@@ -82,7 +81,7 @@ def loading(registers: Sequence[Lanes], lanes: int) -> Transfer:
         else:
             scattered.append(register)
     for row, offsets in _rows(scattered):
-        windows.update(dict.fromkeys(_cover(row, offsets, lanes, offsets)))
+        windows.update(dict.fromkeys(_cover(row, offsets, lanes)))
     return Transfer(list(windows), Network([window.places for window in windows], registers, lanes))
 
 
@@ -90,7 +89,7 @@ def storing(registers: Sequence[Lanes], lanes: int, *, masks: bool) -> Transfer:
     windows: list[Window] = []
     for row, offsets in _rows(registers):
         solid = runs(offsets, offsets, 1)
-        covering = _cover(row, offsets, lanes, offsets)
+        covering = _cover(row, offsets, lanes)
         if masks and 2 * len(covering) < len(solid):
             present = set(offsets)
             for window in covering:

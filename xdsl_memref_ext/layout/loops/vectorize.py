@@ -68,7 +68,11 @@ class _Search:
                 return
             if any(shape[inner] != self.oracle.known(self.nest.extents[inner]) for inner in later):
                 return
-            if not self._take(shape, axis, lanes // gcd(lanes, stride)):
+            # One load cannot cover a row with gaps, because it would reach past the last element.
+            has_gaps = span == 1 and abs(stride) > len(stream.offsets)
+            if not self._take(
+                shape, axis, lanes // gcd(lanes, stride) * (1 + (has_gaps and stride % 2 == 0))
+            ):
                 return
             span = abs(stride) * shape[axis]
 
@@ -117,7 +121,7 @@ class _Search:
         narrowest = min(stream.size for stream in self.nest.in_memory)
         width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
         best: tuple[float, Tile] | None = None
-        lanes = width
+        lanes = min(width, K("L", 999))
         while lanes:
             windows = (lanes >> halvings for halvings in range(lanes.bit_length()))
             tile = next(

@@ -58,8 +58,8 @@ class LoopNest:
     body: Body
     pointers: Mapping[SSAValue, Symbol]
     written: frozenset[SSAValue]
-    # The loop counts, before any loop was split. The nest runs only if all are positive.
-    trips: tuple[Num, ...]
+    # The steps and trip counts of the loops. A plan is only for where all are positive.
+    positive: tuple[Num, ...]
 
 
 class Unplannable(Exception):

@@ -38,7 +38,7 @@ def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, L
 
 
 def runs(found: LoopNest) -> Num:
-    return fn.all_of(*(fn.lt(0, trips) for trips in found.trips))
+    return fn.all_of(*(fn.lt(0, number) for number in found.positive))
 
 
 def bind_pointers(emit: Emitter, found: LoopNest) -> None:

@@ -21,7 +21,7 @@ def _rank(field: Field) -> int:
 def _example(found: LoopNest, turned: object = None) -> dict[Symbol, int]:
     """Long axes, in buffers far apart. All are row-major but `turned`, which is column-major."""
     example: dict[Symbol, int] = {}
-    for symbol in set(found.nest.symbols()).union(*map(symbols_of, found.trips)):
+    for symbol in set(found.nest.symbols()).union(*map(symbols_of, found.positive)):
         field = symbol.origin
         example[symbol] = min(max(_LONG, symbol.low), symbol.high)
         if isinstance(field, Field):

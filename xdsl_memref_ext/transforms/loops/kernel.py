@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from math import gcd
+from typing import cast
 
 from xdsl.ir import SSAValue
 
@@ -75,9 +77,10 @@ class _Loops:
         if axis not in self.schedule.aligned:
             return 0
         stream = self.nest.streams[self.schedule.aligned[axis]]
-        line = min(CACHE_LINE, self.schedule.tile.steps[axis] * stream.size)
+        stride = cast(int, stream.strides[axis]) * stream.size
+        line = gcd(CACHE_LINE, self.schedule.tile.steps[axis] * stride)
         past_line = fn.mod(_computed(self.emit, stream.address(self.origin)), line)
-        return -fn.floordiv(past_line, stream.size)
+        return -fn.floordiv(past_line, stride)
 
     def _open(self, loops: Sequence[Loop]) -> None:
         tile = self.schedule.tile

@@ -1,6 +1,8 @@
 """Reads a copy, a linalg op or a nest of `scf` and `affine` loops as a `LoopNest`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, cast
 
 from xdsl.dialects.builtin import IntegerType, MemRefType
@@ -12,6 +14,7 @@ from xdsl_memref_ext.dialects.memref_types import element_bytes
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.layout.expr import Symbol, as_atom
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import (
     COUNTED_LOOPS,
@@ -27,75 +30,74 @@ from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 _MAX_BODY_OPS = 512
-_HARMLESS = (VIEW_OPS - {"memref.reshape"}) | {
-    "memref.dim",
-    "memref.extract_strided_metadata",
-    "linalg.index",
-}
+_COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
+# The check of a `reinterpret_cast` comes with its lowering, so it has to run.
+_WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
+_MUST_RUN = ("memref.reshape", "memref.reinterpret_cast")
 
 
 def is_nest(op: Operation) -> bool:
     return op.name in COUNTED_LOOPS or op.name == "memref.copy" or structured(op) is not None
 
 
-def read_nest(op: Operation, symbolic: Symbolic) -> LoopNest:
-    """Raises `Unplannable`."""
-    tracer = Tracer(op, symbolic)
-    if op.name == "memref.copy":
-        return _read_copy(tracer, *op.operands)
-    if description := structured(op):
-        return _read_structured(tracer, description)
-    if op.results:
-        raise Unplannable("it carries values from each iteration to the next")
-    return _read_loops(tracer, op)
+@dataclass
+class _Level:
+    """A loop, copy or linalg op, with the ops in it that come before and after the next one."""
+
+    op: Operation
+    before: list[Operation] = field(default_factory=list)
+    after: list[Operation] = field(default_factory=list)
+
+    @property
+    def only_prepares(self) -> bool:
+        return not self.after and not any(op.name in STORES for op in self.before)
+
+    def carried(self) -> tuple[Sequence[SSAValue], Sequence[SSAValue], Sequence[SSAValue]]:
+        """What the loop starts with, what it calls that, and what it yields."""
+        if not self.op.name.endswith(".for"):
+            raise Unplannable("its loops are not nested perfectly")
+        count, block = len(self.op.results), self.op.regions[0].block
+        initial = tuple(self.op.operands)[len(self.op.operands) - count :]
+        yielded = tuple(cast(Operation, block.last_op).operands)
+        return initial, block.args[len(block.args) - count :], yielded
 
 
-def _read_copy(tracer: Tracer, source: SSAValue, target: SSAValue) -> LoopNest:
-    if not isinstance(source.type, MemRefType) or not isinstance(target.type, MemRefType):
-        raise Unplannable("an operand is unranked")
-    if (size := element_bytes(source.type.element_type)) is None:
-        raise Unplannable("its elements have no known size")
-    views = [tracer.symbolic.view(operand) for operand in (source, target)]
-    indices = [
-        tracer.new_axis(a if isinstance(a, int) else b) for a, b in zip(*(v.sizes for v in views))
-    ]
-    word = min(size & -size, 8)
-    part, bits = tracer.new_axis(size // word), tracer.fresh(IntegerType(8 * word))
-    tracer.steps.append(Load(tracer.word_access(source, indices, word, part, is_store=False), bits))
-    tracer.steps.append(Store(tracer.word_access(target, indices, word, part, is_store=True), bits))
-    return tracer.finish(len(tracer.counters), is_copy=True)
+def _straight(block: Block, *, is_conditional: bool = False) -> Iterator[Operation]:
+    """The ops of a block but its terminator. An `scf.if` comes after the ops of both its sides."""
+    for op in block.ops:
+        if is_conditional and op.name.endswith((".load", ".store", ".copy", ".for")):
+            raise Unplannable("it touches memory only under a condition")
+        if op.name == "scf.if":
+            for inner in (inner for region in op.regions for inner in region.blocks):
+                yield from _straight(inner, is_conditional=True)
+        if op.next_op is not None:
+            yield op
 
 
-def _read_structured(tracer: Tracer, description: Structured) -> LoopNest:
-    operands = (*description.inputs, *description.outputs)
-    shapes = operand_shapes(description, tracer.symbolic)
-    indices = [tracer.new_axis(extent) for extent in loop_extents(description, shapes)]
-    places = [apply_map(affine_map, indices) for affine_map in description.maps]
-    *ops, terminator = description.body.ops
-    for argument, operand, place in zip(description.body.args, operands, places):
-        if argument.first_use is not None:
-            is_array = isinstance(operand.type, MemRefType)
-            tracer.values[argument] = (
-                tracer.load(operand, place) if is_array else tracer.value(operand)
-            )
-    for op in ops:
-        if op.name == "linalg.index":
-            symbol = tracer.symbolic.symbol(op.results[0])
-            tracer.inductions[symbol] = indices[cast(Any, op.properties["dim"]).value.data]
-    _trace(tracer, ops, _data_of(ops, terminator.operands))
-    for result, output, place in zip(
-        terminator.operands, description.outputs, places[len(description.inputs) :]
-    ):
-        tracer.store(result, output, place)
-    return tracer.finish(len(indices))
+def _levels(root: Operation) -> list[_Level]:
+    levels, budget = [_Level(root)], _MAX_BODY_OPS
+    for level in levels:
+        for op in _straight(level.op.regions[0].block) if level.op.regions else ():
+            if (budget := budget - 1) < 0:
+                raise Unplannable(f"it has more than {_MAX_BODY_OPS} ops")
+            if level is not levels[-1]:
+                level.after.append(op)
+            elif is_nest(op) and level.op.name in COUNTED_LOOPS and op.parent_op() is level.op:
+                levels.append(_Level(op))
+            else:
+                level.before.append(op)
+    return levels
 
 
-def _is_index_arithmetic(value: SSAValue) -> bool:
-    """Such a value is traced as a counter, and not op by op."""
-    op = value.owner
-    return value.type == INDEX and (
-        isinstance(op, Block) or op.name in ("affine.apply", "linalg.index", "memref.dim")
-    )
+def _is_counter(value: SSAValue) -> bool:
+    """Such a value is traced as one function of the loops, and not op by op."""
+    return value.type == INDEX and (isinstance(value.owner, Block) or value.owner.name in _COUNTERS)
+
+
+def _choices(op: Operation) -> list[tuple[SSAValue, ...]]:
+    """For each result of an `scf.if`, the values that its two sides yield."""
+    ends = [cast(Operation, region.block.last_op) for region in op.regions if op.results]
+    return list(zip(*(end.operands for end in ends)))
 
 
 def _data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAValue]:
@@ -104,11 +106,16 @@ def _data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAVal
     for op in reversed(ops):
         if op.name in STORES:
             data.add(op.operands[0])
-        elif op.name not in LOADS and any(
-            r in data and not _is_index_arithmetic(r) for r in op.results
-        ):
-            data.update(op.operands)
+        elif op.name not in LOADS and any(r in data and not _is_counter(r) for r in op.results):
+            data.update(op.operands, *(_choices(op) if op.name == "scf.if" else ()))
     return data
+
+
+def _may_be_skipped(op: Operation) -> bool:
+    if op.name in _MUST_RUN or (op.regions and op.name != "scf.if"):
+        return False
+    is_known = op.name in _WITHOUT_EFFECT or op.name.startswith(("arith.", "math.", "scf.if"))
+    return is_known or is_side_effect_free(op)
 
 
 def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> None:
@@ -116,122 +123,141 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
     for op in ops:
         if op.name in STORES:
             tracer.store(op.operands[0], accessed_memref(op), access_indices(op, number))
-        elif op.regions or not (
-            op.name in LOADS
-            or op.name in _HARMLESS
-            or op.name.startswith(("arith.", "math."))
-            or is_side_effect_free(op)
-        ):
-            raise Unplannable(
-                "it holds a run-time check"
-                if "memref_ext.message" in op.attributes
-                else f"it holds a '{op.name}'"
-            )
+        elif not _may_be_skipped(op):
+            what = "run-time check" if calls(op, CHECK) else f"'{op.name}'"
+            raise Unplannable(f"it holds a {what}")
         elif op.name == "arith.constant" or data.isdisjoint(op.results):
             continue
         elif op.name in LOADS:
-            tracer.values[op.results[0]] = tracer.load(
-                accessed_memref(op), access_indices(op, number)
-            )
-        elif _is_index_arithmetic(op.results[0]):
+            indices = access_indices(op, number)
+            tracer.values[op.results[0]] = tracer.load(accessed_memref(op), indices)
+        elif op.name == "scf.if":
+            for result, sides in zip(op.results, _choices(op)):
+                tracer.select(result, op.operands[0], *sides)
+        elif _is_counter(op.results[0]):
             tracer.values[op.results[0]] = (tracer.count(number(op.results[0])),)
         else:
             tracer.compute(op)
 
 
-def _levels(root: Operation) -> list[tuple[Operation, list[Operation], list[Operation]]]:
-    """Each loop of a chain, with its ops before and after the next loop, less its terminator."""
-    levels: list[tuple[Operation, list[Operation], list[Operation]]] = []
-    loop, budget = root, _MAX_BODY_OPS
-    while loop is not None:
-        outer, loop = loop, None
-        sides: tuple[list[Operation], list[Operation]] = ([], [])
-        for op in outer.regions[0].block.ops:
-            if (budget := budget - 1) < 0:
-                raise Unplannable(f"it has more than {_MAX_BODY_OPS} ops")
-            if op.name in COUNTED_LOOPS and loop is None:
-                loop = op
-            elif op.next_op is not None:
-                sides[loop is not None].append(op)
-        levels.append((outer, *sides))
-    return levels
-
-
-def _enter(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
+def _enter_loop(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
     all_bounds = loop_bounds(loop, tracer.symbolic.number)
     arguments = loop.regions[0].block.args
-    if all_bounds is None or any(
-        argument.type != INDEX for argument in arguments[: len(all_bounds)]
-    ):
+    if all_bounds is None or any(index.type != INDEX for index in arguments[: len(all_bounds)]):
         raise Unplannable("a loop does not count with a signed index")
     for argument, bounds in zip(arguments, all_bounds):
-        if not isinstance(bounds.step, int) or bounds.step < 1:
-            raise Unplannable("the step of a loop is not a constant")
-        index = tracer.resolved(bounds.lower) + tracer.new_axis(bounds.trips) * bounds.step
-        tracer.inductions[cast(Symbol, as_atom(tracer.symbolic.number(argument)))] = index
+        induction = tracer.symbolic.number(argument)
+        tracer.positive.append(step := tracer.invariant(bounds.step))
+        index = tracer.resolved(bounds.lower) + tracer.new_axis(bounds.trips) * step
+        tracer.inductions[cast(Symbol, as_atom(induction))] = index
         if argument in data:
-            tracer.values[argument] = (tracer.count(tracer.symbolic.number(argument)),)
+            tracer.values[argument] = (tracer.count(induction),)
 
 
-def _carried(loop: Operation) -> tuple[Sequence[SSAValue], Sequence[SSAValue], Sequence[SSAValue]]:
-    """What a loop starts with, what it calls that, and what it yields."""
-    count, block = len(loop.results), loop.regions[0].block
-    if count and not loop.name.endswith(".for"):
-        raise Unplannable("it holds a parallel reduction")
-    yielded = cast(Operation, block.last_op).operands
-    return (
-        loop.operands[len(loop.operands) - count :],
-        block.args[len(block.args) - count :],
-        tuple(yielded),
-    )
+def _trace_copy(tracer: Tracer, source: SSAValue, target: SSAValue) -> None:
+    if not isinstance(source.type, MemRefType) or not isinstance(target.type, MemRefType):
+        raise Unplannable("an operand is unranked")
+    if (size := element_bytes(source.type.element_type)) is None:
+        raise Unplannable("its elements have no known size")
+    sizes = zip(*(tracer.symbolic.view(operand).sizes for operand in (source, target)))
+    indices = [tracer.new_axis(a if isinstance(a, int) else b) for a, b in sizes]
+    word = min(size & -size, 8)
+    part, bits = tracer.new_axis(size // word), tracer.fresh(IntegerType(8 * word))
+    for step, memref in ((Load, source), (Store, target)):
+        access = tracer.word_access(memref, indices, word, part, is_store=step is Store)
+        tracer.steps.append(step(access, bits))
 
 
-def _read_loops(tracer: Tracer, root: Operation) -> LoopNest:
-    """Outer loops, then perhaps code round a chain of inner loops that carry values or stand still."""
-    levels = _levels(root)
-    is_perfect = [
-        not inner.results and not after and not any(op.name in STORES for op in before)
-        for (_, before, after), (inner, _, _) in zip(levels, levels[1:])
-    ]
-    split = is_perfect.index(False) + 1 if False in is_perfect else len(levels)
-    chain = [_carried(loop) for loop, _, _ in levels[split:]]
-    for (_, before, after), (inner, _, _), (_, names, yielded), (initial, _, _) in zip(
-        levels[split:], levels[split + 1 :], chain, chain[1:]
+def _trace_structured(
+    tracer: Tracer, description: Structured, ops: Sequence[Operation], data: set[SSAValue]
+) -> None:
+    operands = (*description.inputs, *description.outputs)
+    shapes = operand_shapes(description, tracer.symbolic)
+    indices = [tracer.new_axis(extent) for extent in loop_extents(description, shapes)]
+    places = [apply_map(affine_map, indices) for affine_map in description.maps]
+    for argument, operand, place in zip(description.body.args, operands, places):
+        if argument in data:
+            is_array = isinstance(operand.type, MemRefType)
+            tracer.values[argument] = (
+                tracer.load(operand, place) if is_array else tracer.value(operand)
+            )
+    for op in ops:
+        if op.name == "linalg.index":
+            axis = cast(Any, op.properties["dim"]).value.data
+            tracer.inductions[tracer.symbolic.symbol(op.results[0])] = indices[axis]
+    _trace(tracer, ops, data)
+    yielded = cast(Operation, description.body.last_op).operands
+    for result, output, place in zip(
+        yielded, description.outputs, places[len(description.inputs) :]
     ):
-        if (
-            after
-            or tuple(initial) != tuple(names)
-            or yielded != tuple(inner.results)
-            or any(op.name in STORES for op in before)
-        ):
+        tracer.store(result, output, place)
+
+
+def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
+    if level.op.name == "memref.copy":
+        _trace_copy(tracer, *level.op.operands)
+    elif description := structured(level.op):
+        _trace_structured(tracer, description, level.before, data)
+    else:
+        _enter_loop(tracer, level.op, data)
+        _trace(tracer, level.before, data)
+
+
+def _read_perfect(tracer: Tracer, levels: Sequence[_Level]) -> LoopNest:
+    wanted: list[SSAValue] = []
+    if description := structured(levels[-1].op):
+        wanted = [*cast(Operation, description.body.last_op).operands, *description.inputs]
+    data = _data_of([op for level in levels for op in level.before], wanted)
+    for level in levels:
+        tracer.is_hoisting = level is not levels[-1]
+        _trace_level(tracer, level, data)
+    return tracer.finish(len(tracer.counters), is_copy=levels[-1].op.name == "memref.copy")
+
+
+def _read_round_inner_loops(
+    tracer: Tracer, outer: Sequence[_Level], inner: Sequence[_Level]
+) -> LoopNest:
+    """Code before and after a chain of loops that carry values, or that store to one place."""
+    chain, body = [level.carried() for level in inner], tracer.body
+    for (level, nested), ((_, names, yielded), (initial, _, _)) in zip(
+        pairwise(inner), pairwise(chain)
+    ):
+        passes_on = initial == names and yielded == nested.op.results
+        if not (level.only_prepares and passes_on and all(name.has_one_use() for name in names)):
             raise Unplannable("its loops are not nested perfectly")
-    ops = [op for _, before, _ in levels for op in before] + levels[split - 1][2]
-    data = _data_of(ops, [*chain[0][0], *chain[-1][2]] if chain else ())
-    body = tracer.body
-    tracer.steps = body.before if chain else body.inner
-    outer = 0
-    for depth, (loop, before, _) in enumerate(levels):
-        if depth == split:
-            tracer.steps = body.inner
-            for result, *names in zip(loop.results, *(link[1] for link in chain)):
-                tracer.values.update(dict.fromkeys([result, *names], (tracer.fresh(result.type),)))
-        _enter(tracer, loop, data)
-        outer = len(tracer.counters) if depth < split else outer
-        tracer.is_hoisting = depth + 1 not in (split, len(levels))
-        _trace(tracer, before, data)
-    if chain:
-        ends = zip(chain[0][0], chain[0][1], chain[-1][2])
-        body.carried = [
-            cast(Any, tuple(tracer.value(value)[0] for value in values)) for values in ends
-        ]
-        tracer.steps = body.after
-        _trace(tracer, levels[split - 1][2], data)
-    found = tracer.finish(outer)
-    inner_strides = [
-        stride
-        for stream in found.nest.written
-        for stride in stream.strides[found.nest.rank - found.nest.inner :]
+    ops = [op for level in (*outer, *inner) for op in level.before] + outer[-1].after
+    data = _data_of(ops, [*chain[0][0], *chain[-1][2]])
+    tracer.steps = body.before
+    for level in outer:
+        tracer.is_hoisting = level is not outer[-1]
+        _trace_level(tracer, level, data)
+    outer_count, tracer.steps = len(tracer.counters), body.inner
+    for result, *names in zip(inner[0].op.results, *(link[1] for link in chain)):
+        tracer.values.update(dict.fromkeys([result, *names], (tracer.fresh(result.type),)))
+    for level in inner:
+        tracer.is_hoisting = level is not inner[-1]
+        _trace_level(tracer, level, data)
+    for ends in zip(chain[0][0], chain[0][1], chain[-1][2]):
+        first, name, following = (tracer.value(value)[0] for value in ends)
+        body.carried.append((first, name, following))
+    tracer.steps = body.after
+    _trace(tracer, outer[-1].after, data)
+    found = tracer.finish(outer_count)
+    nest = found.nest
+    strides = [
+        stride for stream in nest.written for stride in stream.strides[nest.rank - nest.inner :]
     ]
-    if not body.carried and any(stride != 0 for stride in inner_strides):
+    if not body.carried and any(stride != 0 for stride in strides):
         raise Unplannable("its loops are not nested perfectly")
     return found
+
+
+def read_nest(op: Operation, symbolic: Symbolic) -> LoopNest:
+    """Raises `Unplannable`."""
+    if op.results:
+        raise Unplannable("it carries values from each iteration to the next")
+    tracer, levels = Tracer(op, symbolic), _levels(op)
+    for depth, (level, nested) in enumerate(pairwise(levels), 1):
+        if nested.op.results or not level.only_prepares:
+            return _read_round_inner_loops(tracer, levels[:depth], levels[depth:])
+    return _read_perfect(tracer, levels)

@@ -23,7 +23,7 @@ from xdsl_memref_ext.layout.expr import (
 )
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.limits import MAX_EXTENT
-from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
+from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.emitter import INDEX, PREDICATES, integer_attr
@@ -57,6 +57,7 @@ class Tracer:
         self.is_hoisting = False
         self.counters: list[Symbol] = []
         self.extents: list[Num] = []
+        self.positive: list[Num] = []
         self.inductions: dict[Symbol, Num] = {}
         self.values: dict[SSAValue, tuple[int, ...]] = {}
         self._numbers = count()
@@ -65,11 +66,15 @@ class Tracer:
         self._written: set[SSAValue] = set()
         self._widest = 1
 
-    def new_axis(self, extent: Num) -> Num:
-        if not symbols_of(extent := self.resolved(extent)).isdisjoint(self.counters):
+    def invariant(self, number: Num) -> Num:
+        if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
             raise Unplannable("the bounds of a loop depend on an outer loop")
+        return number
+
+    def new_axis(self, extent: Num) -> Num:
+        self.extents.append(self.invariant(extent))
+        self.positive.append(self.extents[-1])
         self.counters.append(Symbol(None, 0, MAX_EXTENT))
-        self.extents.append(extent)
         return self.counters[-1].expr
 
     def resolved(self, number: Num) -> Num:
@@ -198,6 +203,13 @@ class Tracer:
             Compute(type(op), op.properties, operands, results, tuple(op.result_types))
         )
 
+    def select(self, result: SSAValue, condition: SSAValue, *sides: SSAValue) -> None:
+        kind = getattr(result.type, "element_type", result.type)
+        parts = zip(*map(self.value, sides))
+        self.values[result] = tuple(
+            self._compute(SelectOp, [*self.value(condition), *pair], kind) for pair in parts
+        )
+
     def _split_divided_axes(self, outer: int) -> tuple[int, list[tuple[Symbol, Num]]]:
         """Make `i floordiv n` and `i mod n` axes of their own. Gives the new count of outer axes."""
         ragged: list[tuple[Symbol, Num]] = []
@@ -243,7 +255,6 @@ class Tracer:
         return max(found, key=lambda pair: pair[1], default=None)
 
     def finish(self, outer: int, *, is_copy: bool = False) -> LoopNest:
-        trips = tuple(self.extents)
         outer, ragged = self._split_divided_axes(outer)
         streams: list[Stream] = []
         for address, stream in self._accesses:
@@ -272,4 +283,6 @@ class Tracer:
             ),
             widest=self._widest,
         )
-        return LoopNest(nest, self.body, self._pointers, frozenset(self._written), trips)
+        return LoopNest(
+            nest, self.body, self._pointers, frozenset(self._written), tuple(self.positive)
+        )
