@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from random import Random
 from time import perf_counter
 from timeit import timeit
 from typing import TypeVar
@@ -35,7 +36,8 @@ def best_times(calls: Mapping[Key, Call], budget: float) -> dict[Key, float]:
     best = {key: seconds(call) for key, call in calls.items()}
     spent = dict(best)
     for rounds in range(1, _MAX_ROUNDS):
-        for key, call in calls.items():
+        # A call gains from one before it on the same arrays, so the order changes in each round.
+        for key, call in Random(rounds).sample(list(calls.items()), len(calls)):
             if rounds >= _MIN_ROUNDS and spent[key] > budget / len(calls):
                 continue
             if best[key] < _CACHED_SECONDS:

@@ -90,8 +90,10 @@ class OptimizeLoopsPass(ModulePass):
 
     vector_bytes: int = 32
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def __post_init__(self) -> None:
         if self.vector_bytes not in (16, 32, 64):
             raise ValueError(f"vector_bytes must be 16, 32 or 64, not {self.vector_bytes}")
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
         lower_synonyms(op)
         plan_in_place(op, Target(self.vector_bytes, registers=16, is_x86=False))

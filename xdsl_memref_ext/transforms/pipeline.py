@@ -7,6 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.universe import Universe
+from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.syntax.context import make_context
@@ -25,7 +26,10 @@ def parse_passes(passes: Passes) -> list[ModulePass]:
     found: list[ModulePass] = []
     for item in [passes] if isinstance(passes, str) else passes:
         if isinstance(item, str):
-            found += PassPipeline.parse_spec(Universe.get_multiverse().all_passes, item).passes
+            try:
+                found += PassPipeline.parse_spec(Universe.get_multiverse().all_passes, item).passes
+            except ArgSpecParseError as error:  # which is not an `Exception`
+                raise ValueError(f"cannot read the passes '{item}': {error.msg}") from None
         else:
             found.append(item)
     return found

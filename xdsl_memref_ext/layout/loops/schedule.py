@@ -1,6 +1,5 @@
 """The loops round a tile: their order, cache blocks, alignment and threads."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,11 +12,6 @@ from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import fastest_first
-
-
-def K(name, default):
-    return int(os.environ.get(name, default))
-
 
 # Starting a thread takes about as long as moving a tenth of this.
 _BYTES_PER_THREAD = 4 << 20
@@ -97,7 +91,7 @@ class _Scheduler:
             self.looped, key=lambda a: (-self._bytes(main, a), -self._bytes(self.store, a))
         )
         levels = [{axis: self.steps[axis] for axis in order}]
-        for wanted in ([(stream, K("LINE", CACHE_LINE)) for stream, _ in runs], runs):
+        for wanted in ([(stream, CACHE_LINE) for stream, _ in runs], runs):
             levels.append(block := dict(levels[-1]))
             for stream, run_bytes in wanted:
                 for axis, size in self._block(stream, run_bytes).items():
@@ -116,14 +110,13 @@ class _Scheduler:
             if walk
             and (own := self._walk(stream))
             and own[0] != walk[0]
-            and min(self._bytes(stream, own[0]), self._bytes(self.store, walk[0]))
-            < K("LONG", _LONG_RUN)
+            and min(self._bytes(stream, own[0]), self._bytes(self.store, walk[0])) < _LONG_RUN
         ]
 
     def _clashes(self, stream: Stream, other: Stream) -> bool:
         """Whether `stream` goes through rows that compete for the cache, as `other` walks on."""
         row = stream.strides[self._walk(other)[0]] * stream.size
-        return self.oracle.suggests(fn.eq(fn.mod(row, K("CL", _CLASHING_STRIDE)), 0))
+        return self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
 
     def _order(self, *, streaming: bool) -> list[Loop]:
         main = max(
@@ -178,7 +171,7 @@ class _Scheduler:
             by_row = not self._crossing() and all(self.steps[other] == 1 for other in others)
             if self.oracle.suggests(
                 fn.le(
-                    (K("AL", 4) if stream is self.store else 12) * self.steps[axis],
+                    (4 if stream is self.store else 12) * self.steps[axis],
                     self.nest.extents[axis],
                 )
             ) and (
@@ -200,7 +193,7 @@ class _Scheduler:
             self.target.is_x86
             and is_plain
             and walk
-            and oracle.suggests(fn.le(K("NT", _STREAMING_BYTES), self._footprint(store)))
+            and oracle.suggests(fn.le(_STREAMING_BYTES, self._footprint(store)))
         ):
             return 0
         axis, step = walk[0], self.steps[walk[0]]

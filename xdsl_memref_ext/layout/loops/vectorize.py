@@ -1,6 +1,5 @@
 """Chooses the tile of a nest: it tries each width of register, and takes the cheapest."""
 
-import os
 from math import gcd, prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -8,11 +7,6 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
-
-
-def K(name, default):
-    return int(os.environ.get(name, default))
-
 
 _MAX_REGISTERS = 32
 _MAX_UNROLLED = 32
@@ -121,7 +115,7 @@ class _Search:
         narrowest = min(stream.size for stream in self.nest.in_memory)
         width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
         best: tuple[float, Tile] | None = None
-        lanes = min(width, K("L", 999))
+        lanes = width
         while lanes:
             windows = (lanes >> halvings for halvings in range(lanes.bit_length()))
             tile = next(

@@ -206,7 +206,8 @@ def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
 def _read_perfect(tracer: Tracer, levels: Sequence[_Level]) -> LoopNest:
     wanted: list[SSAValue] = []
     if description := structured(levels[-1].op):
-        wanted = [*cast(Operation, description.body.last_op).operands, *description.inputs]
+        wanted += cast(Operation, description.body.last_op).operands
+        wanted += (value for value in description.inputs if not isinstance(value.type, MemRefType))
     data = _data_of([op for level in levels for op in level.before], wanted)
     for level in levels:
         tracer.is_hoisting = level is not levels[-1]
