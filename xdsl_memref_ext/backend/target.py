@@ -9,12 +9,14 @@ from xdsl.utils.target import Target
 
 from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.backend.module import module_text
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.errors import without_traceback
 from xdsl_memref_ext.transforms.optimize_loops import plan_in_place
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
 
 
+@collector_paused()
 def llvm_for_c(module: ModuleOp, machine: Machine, *, checks: bool) -> str:
     """LLVM IR with MLIR's C interface, before LLVM's optimizer. Consumes `module`."""
     prepare(module, checks=checks)

@@ -11,12 +11,13 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 
+from xdsl_memref_ext.backend.machine import Machine
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
 from xdsl_memref_ext.runtime.entries import Signature
 from xdsl_memref_ext.runtime.externals import Externals
 from xdsl_memref_ext.runtime.function import Function
-from xdsl_memref_ext.runtime.linker import HOST, Code
+from xdsl_memref_ext.runtime.linker import HOST, QUICK_HOST, Code
 from xdsl_memref_ext.runtime.portable import exact_text
 from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.context import make_context
@@ -26,6 +27,9 @@ from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
 from xdsl_memref_ext.transforms.to_llvm.support import SHARED_SUPPORT
+
+# LLVM takes more than linear time on a larger function, which gains little if it has no loops.
+_HUGE_FUNCTION_OPS = 8000
 
 COMPILING = threading.RLock()
 """Held across a fork too, so that a child never finds one of our lazy imports half done."""
@@ -67,10 +71,14 @@ class CompiledModule:
         self._externals.resolve(program)
         self.exports: Mapping[str, _Export] = exports | _exports(program)
         entries = {export.symbol for export in self.exports.values()}
-        level = 3 if _has_own_loops(module) else 1
+        level, machine = _effort(module)
         try:
             self.code = Code(
-                module, entries=entries, imports=self._externals.addresses, level=level
+                module,
+                entries=entries,
+                imports=self._externals.addresses,
+                level=level,
+                machine=machine,
             )
         except RuntimeError as reason:
             raise error_at(module, f"cannot be compiled by LLVM: {str(reason).strip()}") from None
@@ -115,6 +123,13 @@ def _has_own_loops(op: Operation) -> bool:
         return True
     blocks = (block for region in op.regions for block in region.blocks)
     return any(_has_own_loops(inner) for block in blocks for inner in block.ops)
+
+
+def _effort(module: ModuleOp) -> tuple[int | None, Machine]:
+    if _has_own_loops(module):
+        return 3, HOST
+    is_huge = any(sum(1 for _ in function.walk()) > _HUGE_FUNCTION_OPS for function in module.ops)
+    return (None, QUICK_HOST) if is_huge else (1, HOST)
 
 
 def _exports(program: Program) -> dict[str, _Export]:

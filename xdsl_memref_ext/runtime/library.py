@@ -8,6 +8,7 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.runtime.compiled import COMPILING, CompiledModule, Options
 from xdsl_memref_ext.runtime.linker import HOST
@@ -65,6 +66,7 @@ class Library:
             return HOST.assembly(module)
 
 
+@collector_paused()
 def jit(
     source: str | bytes | PathLike[str] | ModuleOp,
     *,

@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.syntax.context import context_over, make_context
@@ -22,6 +23,7 @@ from xdsl_memref_ext.syntax.source import Source, check_size
 _CHUNK_SEPARATOR = b"// -----"
 
 
+@collector_paused()
 def _read_module(ctx: Context, source: Source) -> ModuleOp:
     parser = None
     try:

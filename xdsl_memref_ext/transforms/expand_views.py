@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
 from xdsl_memref_ext.dialects.view_semantics import (
     VIEW_OPS,
@@ -94,5 +95,6 @@ class ExpandViewsPass(ModulePass):
 
     name = "memref-ext-expand-views"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         PatternRewriteWalker(ExpandView(), apply_recursively=False).rewrite_module(op)

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.dialects.memref_types import is_strided, view_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Call, Num, atoms_of
@@ -79,6 +80,7 @@ class FoldViewsPass(ModulePass):
 
     name = "memref-ext-fold-views"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         folder = _Folder(CHECKED in op.attributes)
         for access in [inner for inner in op.walk() if inner.name in ELEMENT_ACCESSES]:

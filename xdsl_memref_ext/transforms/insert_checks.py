@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED
 from xdsl_memref_ext.transforms.checks.insert import FunctionChecker
 from xdsl_memref_ext.transforms.checks.lifetimes import Lifetimes
@@ -22,6 +23,7 @@ class InsertChecksPass(ModulePass):
 
     name = "memref-ext-insert-checks"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if CHECKED in op.attributes:
             return

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.oracle import Oracle
@@ -94,6 +95,7 @@ class OptimizeLoopsPass(ModulePass):
         if self.vector_bytes not in (16, 32, 64):
             raise ValueError(f"vector_bytes must be 16, 32 or 64, not {self.vector_bytes}")
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         lower_synonyms(op)
         plan_in_place(op, Target(self.vector_bytes, registers=16, is_x86=False))

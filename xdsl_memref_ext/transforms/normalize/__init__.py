@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.transforms.normalize.obstacles import (
     Obstacle,
@@ -55,6 +56,7 @@ class NormalizePass(ModulePass):
     explain: bool = False
     """Print to standard error why each layout that is left was left."""
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for obstacle in normalize(op, explain=self.explain):
             print(obstacle, file=sys.stderr)

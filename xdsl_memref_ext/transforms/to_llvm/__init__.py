@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.errors import without_traceback
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
@@ -19,6 +20,7 @@ class ToLLVMPass(ModulePass):
 
     name = "memref-ext-to-llvm"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with without_traceback():
             lower_synonyms(op)
