@@ -68,7 +68,7 @@ class ControlFlowWriter(InstructionWriter, ABC):
         return [self.values[value][1] for value in values]
 
     def write_region(self, region: Region, target: Label) -> None:
-        """Continue in the current block, whose arguments are bound. `scf.yield` goes to `target`."""
+        """Continue in this block, whose arguments are bound. `scf.yield` goes to `target`."""
         if region.first_block is None:
             return self.jump(target)
         order = reverse_postorder([region.first_block], set())
@@ -143,9 +143,8 @@ class ControlFlowWriter(InstructionWriter, ABC):
             sign=sign,
         )
         hint = f", !llvm.loop {self._loop_hint()}" if self.as_written else ""
-        self.do(
-            f"br i1 {following[2]}, {self.edge(done, carried)}, {self.edge(body, following[:2] + carried)}{hint}"
-        )
+        edges = self.edge(done, carried), self.edge(body, following[:2] + carried)
+        self.do(f"br i1 {following[2]}, {', '.join(edges)}{hint}")
         self.as_written = outer
         return self.start(done)
 
@@ -213,5 +212,6 @@ class ControlFlowWriter(InstructionWriter, ABC):
             if is_integer
             else "fdiv {t} 1.0, {0}"
         )
-        template = f"icmp slt {{c}} {{2}}, 0; {inverse}; select i1 $1, {{t}} ${4 if is_integer else 2}, {{t}} {{0}}"
+        choice = f"select i1 $1, {{t}} ${4 if is_integer else 2}, {{t}} {{0}}"
+        template = f"icmp slt {{c}} {{2}}, 0; {inverse}; {choice}"
         return self.expand(template, kind, [*self.start(done), base[1], exponent[1]], c=counter)[-1]

@@ -2,7 +2,7 @@
 
 A template is a list of instructions. `{0}` is an operand, `{t}` the first operand's type, `{r}` the
 result's, `{b}` and `{w}` the `i1` and double-width types of their shape, and `$1` the first
-instruction's value. The last values are the op's results. `@name` alone is a call with all operands.
+instruction's value. The last values are the op's results. `@name` alone calls it on all operands.
 """
 
 _BINARY = {
@@ -45,9 +45,8 @@ _MATH_INTRINSICS = (
 _FLOAT_CLASSES = {"isnan": 3, "isinf": 516, "isfinite": 504, "isnormal": 264}
 
 # These have no intrinsic: each lane is a call of the C library.
-LIBM_CALLS = {
-    f"math.{name}": name for name in "acosh asinh atanh cbrt erf erfc expm1 log1p".split()
-}  # noqa: SIM905
+_WITHOUT_INTRINSIC = "acosh asinh atanh cbrt erf erfc expm1 log1p"
+LIBM_CALLS = {f"math.{name}": name for name in _WITHOUT_INTRINSIC.split()}
 
 
 def _rounded_quotient(step: str, opposite_signs: str) -> str:
@@ -85,10 +84,15 @@ TEMPLATES = {
     "arith.cmpi": "icmp {predicate} {t} {0}, {1}",
     "arith.cmpf": "fcmp {fast}{predicate} {t} {0}, {1}",
     "arith.select": "select {t} {0}, {r} {1}, {r} {2}",
-    "arith.remsi": "icmp eq {t} {1}, {minus_one}; select {b} $1, {t} {one}, {t} {1}; srem {t} {0}, $2",
+    "arith.remsi": (
+        "icmp eq {t} {1}, {minus_one}; select {b} $1, {t} {one}, {t} {1}; srem {t} {0}, $2"
+    ),
     "arith.floordivsi": _rounded_quotient("minus_one", "slt"),
     "arith.ceildivsi": _rounded_quotient("one", "sge"),
-    "arith.ceildivui": "udiv {t} {0}, {1}; urem {t} {0}, {1}; call {t} @llvm.umin({t} $2, {t} {one}); add {t} $1, $3",
+    "arith.ceildivui": (
+        "udiv {t} {0}, {1}; urem {t} {0}, {1}; "
+        "call {t} @llvm.umin({t} $2, {t} {one}); add {t} $1, $3"
+    ),
     "arith.addui_extended": "add {t} {0}, {1}; icmp ult {t} $1, {0}",
     "arith.mului_extended": _full_product("zext"),
     "arith.mulsi_extended": _full_product("sext"),
@@ -98,7 +102,9 @@ TEMPLATES = {
     "math.ctlz": "call {t} @llvm.ctlz({t} {0}, i1 false)",
     "math.cttz": "call {t} @llvm.cttz({t} {0}, i1 false)",
     "math.rsqrt": "call {fast}{t} @llvm.sqrt({t} {0}); fdiv {fast}{t} {float_one}, $1",
-    "math.clampf": "call {t} @llvm.minimum({t} {0}, {t} {2}); call {t} @llvm.maximum({t} $1, {t} {1})",
+    "math.clampf": (
+        "call {t} @llvm.minimum({t} {0}, {t} {2}); call {t} @llvm.maximum({t} $1, {t} {1})"
+    ),
     "math.sincos": "call {t} @llvm.sin({t} {0}); call {t} @llvm.cos({t} {0})",
     "vector.fma": "@llvm.fma",
     "vector.bitcast": "bitcast {t} {0} to {r}",

@@ -34,6 +34,10 @@ def _alignment(op: Operation) -> str:
     return f", align {alignment}" if (alignment := _integer(op, "alignment")) else ""
 
 
+def _element(op: Operation) -> str:
+    return type_text(op.properties["elem_type"])
+
+
 def _position(op: Any) -> str:
     return ", ".join(map(str, op.properties["position"].get_values()))
 
@@ -135,9 +139,8 @@ class FunctionWriter(ControlFlowWriter):
         value = (self.let if op.results else self.do)(f"call {spelled} {callee}({passed})")
         if may_fail and C_ABI not in self.function.attributes:
             fine = self.expand("load i64, ptr {0}; icmp eq i64 $1, 0", "i64", [_CONTEXT[1]])[-1]
-            self.do(
-                f"br i1 {fine}, {self.edge(good := self.label())}, {self.edge(self._failed)}{_LIKELY}"
-            )
+            good = self.label()
+            self.do(f"br i1 {fine}, {self.edge(good)}, {self.edge(self._failed)}{_LIKELY}")
             self.start(good)
         return [value or ""]
 
@@ -167,11 +170,7 @@ class FunctionWriter(ControlFlowWriter):
             for index in op.properties["rawConstantIndices"].get_values()
         ]
         inside = "inbounds " * (_integer(op, "noWrapFlags") & 1)
-        return [
-            self.let(
-                f"getelementptr {inside}{type_text(op.properties['elem_type'])}, {typed(pointer, *indices)}"
-            )
-        ]
+        return [self.let(f"getelementptr {inside}{_element(op)}, {typed(pointer, *indices)}")]
 
     def write_load(self, op: Operation) -> list[str]:
         return [
@@ -185,11 +184,7 @@ class FunctionWriter(ControlFlowWriter):
         self.do(f"store {typed(*self.operands(op))}{_alignment(op)}{hint}")
 
     def write_alloca(self, op: Operation) -> list[str]:
-        return [
-            self.let(
-                f"alloca {type_text(op.properties['elem_type'])}, {typed(*self.operands(op))}{_alignment(op)}"
-            )
-        ]
+        return [self.let(f"alloca {_element(op)}, {typed(*self.operands(op))}{_alignment(op)}")]
 
     def write_same_bits(self, op: Operation) -> list[str]:
         values = self.operands(op)

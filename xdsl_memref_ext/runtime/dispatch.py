@@ -32,7 +32,7 @@ def _work(emit: PointerEmitter, job: SSAValue) -> SSAValue:
 
 @support(POINTER, POINTER, i64)
 def run_on_threads(emit: PointerEmitter, run: SSAValue, parameters: SSAValue, parts: Num) -> None:
-    """Threads last for one call, so a fork finds none. The caller does the share of any that fails."""
+    """Threads last for one call, so a fork finds none. The caller fills in for any that fails."""
     worker = define_function(emit.symbols, PREFIX + "work", [POINTER], _work, exported=False)
     jobs = emit.slot(MAX_THREADS * _JOB_WORDS * WORD)
 

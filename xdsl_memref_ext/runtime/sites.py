@@ -55,7 +55,7 @@ class Site:
                 self.kernels and oracle.value(self.kernels[-1][0].guard)
             ):
                 self._add(plan(self.found.nest, oracle, self.target))
-            # Each kernel has to earn more than the one before, so varied inputs cannot compile for ever.
+            # Later kernels have to earn more, so varied inputs do not spend their time compiling.
             is_full = len(self.kernels) == MAX_KERNELS
             self.state[dispatch.CREDIT] = (
                 INT64_MAX if is_full else WARM_UP << len(self.kernels) // 16

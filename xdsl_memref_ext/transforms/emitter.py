@@ -264,7 +264,7 @@ class Emitter:
             *options[1]
         ):
             options.reverse()
-        # Values that are equal up to wrapping name the same element, so equality needs no more bits.
+        # Values that are equal up to wrapping name one element, so equality needs no more bits.
         first, second = self._together(options[0], exact and predicate != "eq")
         return self.compare(predicate, first, second)
 

@@ -29,7 +29,7 @@ def parse_passes(passes: Passes) -> list[ModulePass]:
             try:
                 found += PassPipeline.parse_spec(Universe.get_multiverse().all_passes, item).passes
             except ArgSpecParseError as error:  # which is not an `Exception`
-                raise ValueError(f"cannot read the passes '{item}': {error.msg}") from None
+                raise ValueError(str(error)) from None
         else:
             found.append(item)
     return found

@@ -1,4 +1,4 @@
-"""A loop nest as the planner sees it: extents, and a strided walk through memory for each access."""
+"""A loop nest as the planner sees it: extents, and a strided walk for each access."""
 
 from __future__ import annotations
 

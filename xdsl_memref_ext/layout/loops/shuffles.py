@@ -78,7 +78,11 @@ class Network:
             self._make(half, used)
 
     def _merged(self, pair: list[int], items: Vector) -> list[int]:
-        return pair if len(pair) == 1 or len(items) > self._lanes else [self._shuffle(*pair, items)]
+        return (
+            pair
+            if len(pair) == 1 or len(items) > self._lanes
+            else [self._shuffle(pair[0], pair[1], items)]
+        )
 
     def _gather(self, vector: Vector, homes: dict[Hashable, int]) -> int:
         """Bring one more source at a time into the lanes that it ends up in."""

@@ -1,4 +1,4 @@
-"""The vector loads and stores, and the shuffles, that move a stream's elements to and from lanes."""
+"""The loads, stores and shuffles that move a stream's elements to and from lanes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -11,6 +11,8 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 _MAX_REGISTERS = 32
 _MAX_UNROLLED = 32
 _MAX_VECTOR_OPS = 1024
+# This many independent vectors hide the latency of an addition.
+_BUSY_VECTORS = 4
 
 
 def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
@@ -26,7 +28,7 @@ class _Search:
         self.ordered = range(free.stop, nest.rank)
 
     def _take(self, shape: list[int], axis: int, wanted: int) -> bool:
-        """Grow the tile to `wanted` along `axis`, or as far as it can. True if that is all of it."""
+        """Grow the tile towards `wanted` along `axis`. True if it takes the whole axis."""
         extent = self.oracle.pin_if_within(self.nest.extents[axis])
         if isinstance(extent, int) and extent <= SHORT and extent < 2 * wanted:
             shape[axis] = extent
@@ -141,10 +143,10 @@ class _Search:
         )
         busy = (
             len(tile.registers)
-            * (4 if transposes else 1)
+            * (_BUSY_VECTORS if transposes else 1)
             * -(-tile.lanes * tile.copies * self.nest.widest // self.target.vector_bytes)
         )
-        wanted = 1 << max((4 // busy).bit_length() - 1, 0)
+        wanted = 1 << max((_BUSY_VECTORS // busy).bit_length() - 1, 0)
         if tile.lanes * tile.copies * self.nest.widest >= self.target.vector_bytes:
             tile.copies *= self._fitting_copies(
                 tile.lead, tile.steps[tile.lead], wanted, 3 if self.ordered else 8

@@ -32,7 +32,7 @@ class TileBody:
         spread = {name: self.memory.spread(value) for name, value in uniforms.items()}
         self.values = [dict(spread) for _ in self.tile.registers]
         self.held: list[dict[Lanes, SSAValue]] = [{} for _ in self.nest.streams]
-        self.changed: list[dict[Lanes, tuple[int, Point]]] = [{} for _ in self.nest.streams]
+        self.changed: list[dict[Lanes, int]] = [{} for _ in self.nest.streams]
         self.origin: list[Num] = []
         self.edges: Ranges = {}
         ordered = range(self.tile.ordered, self.nest.rank)
@@ -148,10 +148,10 @@ class TileBody:
                 self.changed[position],
             )
 
-            def point_of(changed: dict[Lanes, tuple[int, Point]] = changed) -> dict[Place, Point]:
+            def point_of(changed: dict[Lanes, int] = changed) -> dict[Place, Point]:
                 return {
                     p: at
-                    for lanes, (register, _) in changed.items()
+                    for lanes, register in changed.items()
                     for p, at in zip(lanes, self.tile.registers[register])
                 }
 
@@ -199,7 +199,7 @@ class TileBody:
 
     def _compute(self, step: Compute, operands: Values) -> Values:
         types = [self.memory.type_of(kind) for kind in step.result_types]
-        return self.emit.create(step.op_type, operands, types, **step.properties).results
+        return self.emit.create(step.op_type, operands, types, (), **step.properties).results
 
     def _tree(self, step: Compute, terms: Values, side: int) -> SSAValue:
         """Combine `terms` in pairs, which is not one long chain. Earlier ones stay on `side`."""
@@ -215,7 +215,7 @@ class TileBody:
         stream, values = self.nest.streams[position], self.values[register]
         if isinstance(step, Store):
             self.held[position][lanes] = values[step.value]
-            self.changed[position][lanes] = register, instance
+            self.changed[position][lanes] = register
         elif stream.offsets:
             values[step.result] = self.held[position][lanes]
         else:

@@ -211,7 +211,7 @@ class Tracer:
         )
 
     def _split_divided_axes(self, outer: int) -> tuple[int, list[tuple[Symbol, Num]]]:
-        """Make `i floordiv n` and `i mod n` axes of their own. Gives the new count of outer axes."""
+        """Make axes of `i floordiv n` and `i mod n`. Gives the new count of outer axes."""
         ragged: list[tuple[Symbol, Num]] = []
         while division := self._next_division():
             counter, length = division
