@@ -30,6 +30,13 @@ CASES = {
         ((ones(6), shape(-2, -3)), r"negative size in \[-2, -3\]"),
         ((ones(0), shape(2**32, 2**32)), "overflow"),
     ),
+    "base buffer": (
+        f"(%a: {V})",
+        f"%b, %o, %n, %s = memref.extract_strided_metadata %a : {V} -> memref<f32>, index, index, index\n"
+        "%x = memref.load %b[] : memref<f32>",
+        (ones(1),),
+        ((ones(0),), "outside its buffer of 0 bytes"),
+    ),
     "unranked reshape": (
         f"(%a: {U}, %s: memref<?xi64>)",
         f"%r = memref.reshape %a(%s) : ({U}, memref<?xi64>) -> {U}",

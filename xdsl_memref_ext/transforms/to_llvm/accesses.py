@@ -26,6 +26,7 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     store_value,
 )
 from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern, element_size
+from xdsl_memref_ext.transforms.to_llvm.views import check_inside_buffer
 
 # A `memref.view` may start at any byte, and no target that we know of minds.
 _ALIGNMENT = 1
@@ -36,6 +37,9 @@ _ACQUIRE_RELEASE, _MONOTONIC = 6, 2
 def _pointer(lower: Lowering, op: Operation) -> SSAValue:
     memref = accessed_memref(op)
     element_size(op, memref)
+    if getattr(memref.owner, "name", None) == "memref.extract_strided_metadata":
+        # A base buffer claims one element at the base pointer, where there may be none.
+        check_inside_buffer(lower, op, lower[memref], memref)
     moved, element = (op.results or op.operands)[0].type, cast(Any, memref.type).element_type
     if moved != element:
         lanes = cast(VectorType, moved)

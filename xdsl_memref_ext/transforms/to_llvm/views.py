@@ -75,21 +75,25 @@ def _byte_view(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     return [replace(result, aligned=lower.emit.at(result.aligned, lower.number(op.operands[1])))]
 
 
-def _reinterpret_cast(lower: Lowering, op: Operation) -> Sequence[Lowered]:
-    emit, source = lower.emit, lower[op.operands[0]]
-    view = typed(lower, derive(op, View(0, (), ()), lower.number).view, result_type(op))
-    result = Ranked(allocated_of(emit, source), aligned_of(emit, source), view)
-
+def check_inside_buffer(lower: Lowering, op: Operation, found: Ranked, memref: SSAValue) -> None:
     def inside() -> Requirement:
-        buffer, base = Buffer(emit, result.allocated), emit.address(result.aligned)
+        emit = lower.emit
+        buffer, base = Buffer(emit, found.allocated), emit.address(found.aligned)
         first = emit.number(emit.integer(buffer.word(buffers.FIRST, 0) - base))
         end = emit.number(emit.integer(buffer.word(buffers.END, buffers.GENERATION) - base))
-        (need,) = inside_buffer(view, element_size(op, op.results[0]), first, end)
+        (need,) = inside_buffer(found.view, element_size(op, memref), first, end)
         # A record may describe another buffer once its own is freed. Only a use is an error then.
         condition = fn.any_of(need.condition, fn.negation(buffer.is_live()))
         return Requirement(condition, need.message, need.values)
 
     lower.check(op, inside)
+
+
+def _reinterpret_cast(lower: Lowering, op: Operation) -> Sequence[Lowered]:
+    emit, source = lower.emit, lower[op.operands[0]]
+    view = typed(lower, derive(op, View(0, (), ()), lower.number).view, result_type(op))
+    result = Ranked(allocated_of(emit, source), aligned_of(emit, source), view)
+    check_inside_buffer(lower, op, result, op.results[0])
     return [result]
 
 
