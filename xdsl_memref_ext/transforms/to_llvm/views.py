@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import type_view
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, result_type
