@@ -155,73 +155,60 @@ class _Scheduler:
             *(fn.eq(fn.mod(stream.strides[axis] * stream.size, unit), 0) for axis in axes)
         )
 
+    def _is_worth_aligning(self, stream: Stream, axis: int) -> bool:
+        """Aligning costs one more tile in each row, and needs rows that start alike."""
+        stride, step = stream.strides[axis] * stream.size, self.steps[axis]
+        line = min(CACHE_LINE, self.target.vector_bytes)
+        if not isinstance(stride, int) or stride <= 0 or line % stride or step * stride % line:
+            return False
+        shortest = max(4 * step, 3 * _LONG_RUN // stride) if stream is self.store else 12 * step
+        if not self.oracle.suggests(fn.le(shortest, self.nest.extents[axis])):
+            return False
+        others = [a for a in self.free if a != axis and self._bytes(stream, a) >= stride]
+        axes = [loop.axis for loop in self._order(streaming=False)]
+        by_row = axes.index(axis) == len(axes) - 1 and all(self.steps[a] == 1 for a in others)
+        return by_row or self.oracle.suggests(self._is_multiple(stream, others, CACHE_LINE))
+
     def _aligned(self) -> dict[int, int]:
         aligned: dict[int, int] = {}
         for stream in [self.store, *self._crossing()]:
-            axis = next(iter(self._walk(stream)), None)
-            stride = 0 if axis is None else stream.strides[axis]
-            if axis is None or axis in aligned or not isinstance(stride, int) or stride <= 0:
-                continue
-            line = min(CACHE_LINE, self.target.vector_bytes)
-            if line % (stride * stream.size) or self.steps[axis] * stride * stream.size % line:
-                continue
-            others = [
-                a for a in self.free if a != axis and self._bytes(stream, a) >= stride * stream.size
-            ]
-            by_row = not self._crossing() and all(self.steps[other] == 1 for other in others)
-            if self.oracle.suggests(
-                fn.le(
-                    (4 if stream is self.store else 12) * self.steps[axis],
-                    self.nest.extents[axis],
-                )
-            ) and (
-                (by_row and self._order(streaming=False)[-1].axis == axis)
-                or self.oracle.allows(self._is_multiple(stream, others, CACHE_LINE))
-            ):
-                aligned[axis] = self.nest.streams.index(stream)
+            for axis in self._walk(stream)[:1]:
+                if axis not in aligned and self._is_worth_aligning(stream, axis):
+                    aligned[axis] = self.nest.streams.index(stream)
         return aligned
+
+    def _written_run(self) -> int:
+        """How many neighbouring bytes the loops write in a row, without going back over any."""
+        run = self.store.size * len(self.store.stores) * prod(self.steps[: self.free.stop])
+        for axis in self._walk(self.store):
+            extent, step = self.oracle.value(self.nest.extents[axis]), self.steps[axis]
+            if self._bytes(self.store, axis) * step != run:
+                break
+            run = run * extent // step
+            if extent % step:
+                break
+        return run
 
     def _streaming(self, aligned: Mapping[int, int]) -> int:
         """Only whole cache lines gain: aligned ones, or ones that are filled piece by piece."""
-        store, oracle, walk = self.store, self.oracle, self._walk(self.store)
-        is_plain = (
-            self.nest.written == [store]
-            and not store.loads
-            and store.stores == set(range(len(store.stores)))
+        store, oracle = self.store, self.oracle
+        is_plain = self.target.is_x86 and self.nest.written == [store] and not store.loads
+        if not is_plain or prod(self.steps) == 1:
+            return 0
+        if not oracle.suggests(fn.le(_STREAMING_BYTES, self._footprint(store))):
+            return 0
+        is_aligned = self.nest.streams.index(store) in aligned.values()
+        if not (is_aligned if self._crossing() else self._written_run() >= 2 * _PAGE):
+            return 0
+        alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
+        # The code tests where each tile starts, and knows the constant strides inside it.
+        rows = [
+            a for a, n in enumerate(self.steps) if n > 1 and not isinstance(store.strides[a], int)
+        ]
+        starts_well = is_aligned or oracle.suggests(fn.eq(fn.mod(store.base, alignment), 0))
+        return alignment * (
+            starts_well and oracle.allows(self._is_multiple(store, rows, alignment))
         )
-        if not (
-            self.target.is_x86
-            and is_plain
-            and walk
-            and oracle.suggests(fn.le(_STREAMING_BYTES, self._footprint(store)))
-        ):
-            return 0
-        axis, step = walk[0], self.steps[walk[0]]
-        if not isinstance(store.strides[axis], int):
-            return 0
-        row = self._bytes(store, axis) * oracle.value(self.nest.extents[axis])
-        if aligned.get(axis) == self.nest.streams.index(store) and (
-            row >= 2 * _PAGE or self._crossing()
-        ):
-            is_even = oracle.allows(fn.eq(fn.mod(store.base, self._bytes(store, axis)), 0))
-            return min(CACHE_LINE, self.target.vector_bytes) * is_even
-        run = store.size * len(store.stores) * prod(self.steps[: self.free.stop])
-        is_dense = run == step * self._bytes(store, axis) and run % PIECE_BYTES == 0
-        for outer in walk[1:]:
-            if (
-                self._bytes(store, outer) == row
-                and oracle.value(self.nest.extents[axis]) % step == 0
-            ):
-                row *= oracle.value(self.nest.extents[outer])
-        if axis in aligned or self._crossing() or not is_dense or row < 2 * _PAGE:
-            return 0
-        others = [other for other in self.free if other != axis and other in self.looped]
-        fixed = list(range(self.free.start))
-        starts = fn.all_of(
-            fn.eq(fn.mod(store.base, PIECE_BYTES), 0),
-            self._is_multiple(store, others + fixed, PIECE_BYTES),
-        )
-        return PIECE_BYTES * oracle.allows(starts)
 
     def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
         """The outermost axis that splits evenly, or else the one with the most tiles."""
@@ -242,11 +229,17 @@ class _Scheduler:
 
     def schedule(self) -> Schedule:
         aligned = self._aligned()
+        # The edge tiles of aligned rows go through the cache, which costs much in short rows.
+        is_short = any(
+            self.oracle.value(self.nest.extents[axis]) * self._bytes(self.store, axis) < 16 * _PAGE
+            for axis in aligned
+        )
+        if is_short and self._streaming({}):
+            aligned = {}
         streaming = self._streaming(aligned)
         loops = self._with_row_blocks(self._order(streaming=streaming > 0))
-        return Schedule(
-            self.tile, self.free.start, tuple(loops), aligned, streaming, *self._threads(loops)
-        )
+        fields = self.tile, self.free.start, tuple(loops), aligned, streaming
+        return Schedule(*fields, *self._threads(loops), is_scalar=prod(self.steps) == 1)
 
 
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:

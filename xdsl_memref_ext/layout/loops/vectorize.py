@@ -13,6 +13,7 @@ _MAX_UNROLLED = 32
 _MAX_VECTOR_OPS = 1024
 # This many independent vectors hide the latency of an addition.
 _BUSY_VECTORS = 4
+_LIGHT_WORK = 4
 
 
 def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
@@ -83,7 +84,7 @@ class _Search:
         extent = self.nest.extents[axis]
         while wanted > 1:
             span = step * wanted
-            if extent == span or self.oracle.allows(fn.le(span * slack, extent)):
+            if fn.mod(extent, span) == 0 or self.oracle.allows(fn.le(span * slack, extent)):
                 break
             wanted //= 2
         return wanted
@@ -130,7 +131,16 @@ class _Search:
                 break
             lanes //= 2
         assert best is not None
+        if self._scatters(best[1]):
+            return Tile(best[1].nest, (1,) * self.nest.rank, self.free.stop)
         return self._unrolled(best[1])
+
+    def _scatters(self, tile: Tile) -> bool:
+        """Whether taking each result out of its vector would cost more than vectors save."""
+        lanes = [tile.lanes_of(tile.nest.written[0], 0, (), k) for k in tile.nest.written[0].stores]
+        singly = all(window.length == 1 for window in tile.transfer(lanes, is_store=True).windows)
+        is_light = not self.ordered and self.nest.work <= _LIGHT_WORK
+        return singly and is_light and tile.nest.written[0].strides[tile.lead] != 1
 
     def _unrolled(self, tile: Tile) -> Tile:
         """More copies hide the latency of a running sum, and the overhead of the loop."""

@@ -232,11 +232,7 @@ class TileMemory:
             for part in parts:
                 put(*part, streaming)
 
-        if not blends:
-            # Only a move along its fastest axis takes a stream out of alignment.
-            edges = {axis: edge for axis, edge in edges.items() if axis == tile.lead}
-        is_inside = fn.all_of(
-            *(fn.eq(first, 0) for first, _ in edges.values()),
-            *(fn.eq(end, tile.steps[axis]) for axis, (_, end) in edges.items()),
-        )
-        emit.branch(is_inside if blends or streaming else 1, inside, at_edge)
+        whole = [fn.eq(first, 0) for first, _ in edges.values()]
+        whole += [fn.eq(end, tile.steps[axis]) for axis, (_, end) in edges.items()]
+        is_aligned = fn.eq(fn.mod(stream.address(origin), streaming), 0) if streaming else 1
+        emit.branch(fn.all_of(*whole) if blends else is_aligned, inside, at_edge)
