@@ -50,14 +50,14 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False):
         {"_STREAMING_BYTES": 1, "_PAGE": 64, "_CLASHING_STRIDE": 64} if streaming else {}
     )
     with (
-        patch.multiple(sites, WARM_UP=0, MIN_POINTS=1, plan=for_machine),
+        patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
         patch.multiple(schedule, **limits),
     ):
         yield
 
 
 def as_written(text):
-    with patch.object(sites, "MIN_POINTS", 2**62):
+    with patch.object(sites, "MIN_POINTS", 2**56):
         return ext.jit(text).kernel
 
 
@@ -388,6 +388,17 @@ def test_kernel_accepts_only_inputs_that_it_is_right_for(data, rank, machine):
             written(*views_of(expected, views))
             planned(*views_of(actual, views))
             np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("shape", [(), (9000,), (70, 300), (5, 60, 70), (4, 3, 2, 5, 6, 7, 8)])
+def test_unranked_copy_is_planned_for_its_rank(shape):
+    a, out = buffer_of(int(np.prod(shape)), "i2").reshape(shape).T, np.zeros(shape[::-1], "i2")
+    kind = "memref<*xi16>"
+    with eager_planner():
+        text = f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n memref.copy %a, %b : {kind} to {kind}\n return\n}}"
+        (kernel := ext.jit(text).kernel)(a, out)
+    np.testing.assert_array_equal(out, a)
+    assert len(plans_of(kernel)) == (1 <= len(shape) <= 6)
 
 
 def test_kernels_are_reused_and_bounded():

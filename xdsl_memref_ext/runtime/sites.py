@@ -18,11 +18,19 @@ from xdsl_memref_ext.runtime import dispatch
 from xdsl_memref_ext.runtime.callbacks import check_python_returned
 from xdsl_memref_ext.runtime.frames import words_at
 from xdsl_memref_ext.runtime.linker import Code, new_module
+from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
 from xdsl_memref_ext.transforms.loops.kernel import emit_plan
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, PREFIX, ModuleSymbols
+from xdsl_memref_ext.transforms.loops.ranking import version_unranked_copies
+from xdsl_memref_ext.transforms.module_symbols import (
+    AS_WRITTEN,
+    PREFIX,
+    ModuleSymbols,
+    referenced_name,
+    symbol_name,
+)
 from xdsl_memref_ext.transforms.optimize_loops import likely_plans
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
 from xdsl_memref_ext.transforms.symbolic import Symbolic
@@ -30,8 +38,10 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 MAX_KERNELS = 128
 # A nest gets a kernel once it has run this many iterations without one.
 WARM_UP = 16 * 1024
-# Below this many iterations, finding a kernel takes longer than the loops.
+# Below this many iterations, finding a kernel takes longer than plain loops. It takes more to beat
+# the loops that LLVM has vectorized, and most if there is just one.
 MIN_POINTS = 48
+_FACTOR_OVER_LLVM, _FACTOR_OVER_ONE_LOOP = 4, 64
 _MAX_PARAMETERS = 96
 
 _kernel_numbers = count()
@@ -110,7 +120,9 @@ def plan_at_run_time(
     module: ModuleOp, target: Target, bind: Callable[[str, object, int], None]
 ) -> list[Site]:
     """Put a site in front of each nest, which stays as the fallback. `bind` places a symbol."""
+    version_unranked_copies(module)
     symbols, sites = ModuleSymbols(module), []
+    called = {referenced_name(op) for op in module.walk() if op.name == "func.call"}
     slots: dict[object, SSAValue] = {}
     for op, found in list(find_nests(module, Symbolic())):
         if isinstance(found, str):
@@ -121,13 +133,28 @@ def plan_at_run_time(
             if emit.entry not in slots:
                 slots[emit.entry] = emit.slot(_MAX_PARAMETERS * WORD)
             bind(name, site, ctypes.addressof(site.state))
-            _call_site(emit, op, site, name, slots[emit.entry])
+            _call_site(emit, op, site, name, slots[emit.entry], repeated=_may_repeat(op, called))
             sites.append(site)
     return sites
 
 
+def _may_repeat(op: Operation, called: set[str | None]) -> bool:
+    """Whether one call from Python may run `op` many times."""
+    while (outer := op.parent_op()) is not None and outer.name != "func.func":
+        if outer.name in (*COUNTED_LOOPS, "scf.while"):
+            return True
+        op = outer
+    return outer is None or symbol_name(outer) in called or len(outer.regions[0].blocks) > 1
+
+
 def _call_site(
-    emit: PointerEmitter, op: Operation, site: Site, name: str, parameters: SSAValue
+    emit: PointerEmitter,
+    op: Operation,
+    site: Site,
+    name: str,
+    parameters: SSAValue,
+    *,
+    repeated: bool,
 ) -> None:
     found = site.found
     emit.location, emit.assume_no_overflow = op.location, True
@@ -143,8 +170,13 @@ def _call_site(
         check_python_returned(emit, fn.ne(outcome, dispatch.RAISED))
         return [emit.condition(fn.eq(outcome, dispatch.DONE))]
 
-    is_large = fn.all_of(runs(found), fn.le(MIN_POINTS, found.nest.points))
+    # A fallback that runs just once for a few iterations is not worth LLVM's time.
+    is_optimized, least = repeated and op.name != "memref.copy", MIN_POINTS
+    if is_optimized:
+        least *= _FACTOR_OVER_ONE_LOOP if found.nest.rank == 1 else _FACTOR_OVER_LLVM
+    is_large = fn.all_of(runs(found), fn.le(least, found.nest.points))
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
-    op.attributes[AS_WRITTEN] = UnitAttr()
+    if not is_optimized:
+        op.attributes[AS_WRITTEN] = UnitAttr()

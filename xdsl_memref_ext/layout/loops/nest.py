@@ -53,6 +53,7 @@ class Nest:
     # Of the body: how many ops compute, and the bytes of its widest value.
     work: int = 0
     widest: int = 1
+    has_floats: bool = False
 
     @property
     def rank(self) -> int:

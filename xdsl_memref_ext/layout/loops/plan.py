@@ -19,6 +19,8 @@ from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import choose_tile
 
+_LONG_ROW = 64
+
 
 def _specialized(nest: Nest, oracle: Oracle) -> Nest:
     """With unit extents and small strides as constants. Strides along unit axes become 0."""
@@ -68,6 +70,14 @@ def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int
     return nest, kept
 
 
+def _sums_narrow_integers(nest: Nest, oracle: Oracle) -> bool:
+    """LLVM may regroup integers, and has instructions that widen and add a row in one step."""
+    along_rows = any(s.strides[-1] == 1 and s.size < nest.widest for s in nest.in_memory)
+    return (
+        along_rows and not nest.has_floats and oracle.suggests(fn.le(_LONG_ROW, nest.extents[-1]))
+    )
+
+
 def _plan_box(
     nest: Nest, fixed: int, free: Sequence[int], oracle: Oracle, target: Target
 ) -> Schedule:
@@ -83,6 +93,8 @@ def _plan_box(
     axes = range(fixed, fixed + len(independent))
     if not axes:
         return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
+    if ordered and _sums_narrow_integers(nest, oracle):
+        return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)
 
 

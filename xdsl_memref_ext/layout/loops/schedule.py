@@ -161,7 +161,7 @@ class _Scheduler:
         line = min(CACHE_LINE, self.target.vector_bytes)
         if not isinstance(stride, int) or stride <= 0 or line % stride or step * stride % line:
             return False
-        shortest = max(4 * step, 3 * _LONG_RUN // stride) if stream is self.store else 12 * step
+        shortest = max(4 * step, 4 * _LONG_RUN // stride) if stream is self.store else 12 * step
         if not self.oracle.suggests(fn.le(shortest, self.nest.extents[axis])):
             return False
         others = [a for a in self.free if a != axis and self._bytes(stream, a) >= stride]

@@ -64,7 +64,7 @@ class Tracer:
         self._accesses: list[tuple[Num, Stream]] = []
         self._pointers: dict[SSAValue, Symbol] = {}
         self._written: set[SSAValue] = set()
-        self._widest = 1
+        self._widest, self._has_floats = 1, False
 
     def invariant(self, number: Num) -> Num:
         if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
@@ -89,6 +89,7 @@ class Tracer:
         if not _is_lane(kind):
             raise Unplannable(f"it computes with the type {kind}")
         self._widest = max(self._widest, element_bytes(kind) or 1)
+        self._has_floats |= kind.name in _FLOATS
         return next(self._numbers)
 
     def _compute(
@@ -282,6 +283,7 @@ class Tracer:
                 isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
             ),
             widest=self._widest,
+            has_floats=self._has_floats,
         )
         return LoopNest(
             nest, self.body, self._pointers, frozenset(self._written), tuple(self.positive)
