@@ -6,6 +6,7 @@ import xdsl_memref_ext as ext
 from benchmarks.cases import CASES, CORE_KERNELS
 from benchmarks.cases.case import KERNELS, same_bits
 from benchmarks.measure import WARM_UP_CALLS
+from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
 
 RAGGED, LARGE = 37, 251
 
@@ -29,3 +30,14 @@ def test_kernel_matches_reference(case):
             assert same_bits(out, expected)
         assert all(map(same_bits, inputs, originals))
     assert max(array.size for array in arguments) > 50_000
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_kernel_that_is_planned_ahead_of_time(case):
+    module = ext.parse(case.path)
+    OptimizeLoopsPass().apply(ext.make_context(), module)
+    assert any(op.name == "llvm.store" for op in module.walk())
+    arguments = case.arguments(LARGE)
+    expected = case.expected(arguments)
+    ext.jit(module).kernel(*arguments)
+    assert same_bits(arguments[-1], expected)

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
+import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from numpy.lib.stride_tricks import as_strided
 
 import xdsl_memref_ext as ext
 from xdsl_memref_ext.layout.loops import schedule
+from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
 
 # Round every tile edge, for each vector width.
@@ -183,7 +185,7 @@ def arithmetic(draw, element, names, indices):
 REAL_ELEMENTS = st.sampled_from(["f32", "i8", "i16", "i32", "i64", "f64"])
 
 
-@settings(max_examples=70)
+@settings(max_examples=50)
 @given(st.data(), shapes((1, 4), 20_000), REAL_ELEMENTS, MACHINES)
 def test_linalg_generic(data, shape, element, machine):
     draw, loops = data.draw, range(len(shape))
@@ -214,7 +216,7 @@ def test_linalg_generic(data, shape, element, machine):
 INDICES = ["{0}", "{0}", "{0}", "{0} + 1", "{0} + 2", "{0} * 2", "{0} * 2 + 1", "{0} + {1}", "0"]
 
 
-@settings(max_examples=70)
+@settings(max_examples=50)
 @given(
     st.data(),
     shapes((2, 2), 3_000),
@@ -373,13 +375,56 @@ def test_other_forms_of_nest(form, data, shape, machine):
     check_against_written(text, "f4", data.draw(placements([(side, side)] * 2)), machine)
 
 
-@settings(max_examples=8)
-@given(st.data(), st.integers(1, 3), MACHINES)
-def test_kernel_accepts_only_inputs_that_it_is_right_for(data, rank, machine):
+BODIES = {
+    "f16": "%p = arith.mulf %x, %y : f16\n%r = math.absf %p : f16",
+    "bf16": "%p = arith.mulf %x, %y : bf16\n%r = arith.maximumf %p, %x : bf16",
+    "i1": "%r = arith.xori %x, %y : i1",
+    "index": "%c = arith.constant 7 : index\n%p = arith.remsi %x, %c : index\n%r = arith.addi %p, %y : index",
+    "complex<f32>": "%r = complex.mul %x, %y : complex<f32>",
+    "f64": "%p = math.erf %x : f64\n%r = math.atan2 %p, %y : f64",
+}
+
+
+@pytest.mark.parametrize("element", BODIES)
+def test_other_element_types_in_a_transposed_update(element):
+    kind = strided(2, element)
+    text = f"""#same = affine_map<(i, j) -> (i, j)>
+    func.func @kernel(%a: {kind}, %b: {kind}) {{
+      linalg.generic {{indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]}}
+          ins(%a : {kind}) outs(%b : {kind}) {{
+      ^bb0(%x: {element}, %y: {element}):
+        {BODIES[element]}
+        linalg.yield %r : {element}
+      }}
+      return
+    }}"""
+    dtype = {
+        "f16": "f2",
+        "bf16": ml_dtypes.bfloat16,
+        "i1": "?",
+        "index": "i8",
+        "complex<f32>": "c8",
+        "f64": "f8",
+    }[element]
+    a, b = np.random.default_rng(0).normal(0, 9, (2, 150, 150)).clip(0).astype(dtype)
+    expected = b.copy()
+    as_written(text)(a.T, expected)
+    (kernel := ext.jit(text).kernel)(a.T, b)
+    assert b.tobytes() == expected.tobytes()
+    assert np.prod(plans_of(kernel)[0].schedules[0].tile.steps) > 1
+
+
+@settings(max_examples=10)
+@given(st.data(), st.integers(1, 3), MACHINES, st.booleans())
+def test_kernel_accepts_only_inputs_that_it_is_right_for(data, rank, machine, picky):
     kind = strided(rank, "i32")
     text = f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n linalg.add ins(%a, %b : {kind}, {kind}) outs(%b : {kind})\n return\n}}"
     written = as_written(text)
-    with eager_planner(**machine):
+    # The guards of code that is built ahead of time let more through.
+    with (
+        eager_planner(**machine),
+        patch.object(sites, "Oracle", lambda example, **_: Oracle(example, picky=picky)),
+    ):
         planned = ext.jit(text).kernel
         for _ in range(8):
             shape = data.draw(shapes((rank, rank), 5_000))

@@ -99,6 +99,8 @@ def hoisted_loads_are_safe(nest: Nest, oracle: Oracle) -> bool:
 
 def may_interchange(nest: Nest, oracle: Oracle) -> bool:
     """Whether iterations that touch one written element differ along a single axis."""
+    if nest.inner or nest.ragged or nest.is_copy or any(s.is_hoisted for s in nest.streams):
+        return False
     reach = [0] * nest.rank
     for a, b in _clashing_pairs(nest):
         if _are_apart(nest, a, b, 0, oracle):

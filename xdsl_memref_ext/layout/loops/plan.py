@@ -60,11 +60,8 @@ def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int
     kept: list[int] = []
     for inner in (axis for axis in axes if nest.extents[axis] != 1):
         extent = nest.extents[inner]
-        if kept and oracle.allows(
-            fn.all_of(
-                *(fn.eq(s.strides[kept[-1]], s.strides[inner] * extent) for s in nest.streams)
-            )
-        ):
+        even = (fn.eq(s.strides[kept[-1]], s.strides[inner] * extent) for s in nest.streams)
+        if kept and oracle.allows(fn.all_of(*even)):
             nest = nest.sliced(inner, 0, extent * nest.extents[kept.pop()])
         kept.append(inner)
     return nest, kept
@@ -110,17 +107,9 @@ class Plan:
 def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
     nest = join_streams(_specialized(nest, oracle), oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
-    if (
-        fixed != 0
-        and not (
-            nest.inner or nest.ragged or nest.is_copy or any(s.is_hoisted for s in nest.streams)
-        )
-        and may_interchange(nest, oracle)
-    ):
-        strides = nest.written[0].strides
-        nest = nest.with_axes(
-            sorted(range(nest.rank), key=lambda axis: -abs(oracle.value(strides[axis])))
-        )
+    if fixed != 0 and may_interchange(nest, oracle):
+        distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
+        nest = nest.with_axes(sorted(range(nest.rank), key=distances.__getitem__))
         fixed = loops_to_keep(nest, oracle)
     outer = range(fixed or 0, nest.rank - nest.inner)
     free = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 from xdsl.ir import SSAValue
 
@@ -9,11 +10,11 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
-from xdsl_memref_ext.layout.loops.transfers import Lanes, Place
+from xdsl_memref_ext.layout.loops.transfers import Lanes
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
 from xdsl_memref_ext.transforms.loops.folds import associative_folds
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, TileMemory
+from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, Result, TileMemory
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 
@@ -75,13 +76,18 @@ class TileBody:
         axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
         first, end = ranges.get(axis, (0, self.nest.extents[axis]))
         self._flush(moving)
-        running = [(values, name) for values in self.values for _, name, _ in self.body.carried]
-        running += [
-            (self.held[k], lanes)
-            for k in self._steady
-            if self.nest.streams[k].stores
-            for lanes in self.held[k]
+        tables: list[dict[Any, SSAValue]] = [
+            self.held[k] for k in self._steady if self.nest.streams[k].stores
         ]
+        running = [(table, lanes) for table in tables for lanes in table]
+        running += [(values, name) for values in self.values for _, name, _ in self.body.carried]
+
+        def current() -> Values:
+            return [table[key] for table, key in running]
+
+        def adopt(values: Values) -> None:
+            for (table, key), value in zip(running, values):
+                table[key] = value
 
         def loop(start: Num, stop: Num, step: int, unrolled: list[Point]) -> None:
             def iteration(index: Num, *now: SSAValue) -> Values:
@@ -89,18 +95,10 @@ class TileBody:
                 adopt(now)
                 self._ordered_loops(axes[1:], ranges, unrolled)
                 self._flush(moving)
-                return [table[key] for table, key in running]  # type: ignore
+                return current()
 
-            def adopt(values: Values) -> None:
-                for (table, key), value in zip(running, values):
-                    table[key] = value  # type: ignore
-
-            initial = [table[key] for table, key in running]  # type: ignore
-            adopt(
-                self.emit.loop(
-                    start, stop, iteration, initial, step, as_written=not self.schedule.is_scalar
-                )
-            )
+            as_written = not self.schedule.is_scalar
+            adopt(self.emit.loop(start, stop, iteration, current(), step, as_written=as_written))
             self.origin[axis] = 0
 
         step = self.tile.shape[axis]
@@ -141,33 +139,17 @@ class TileBody:
                 held.update(zip(missing, self.memory.load(stream, self.origin, missing)))
 
     def _flush(self, streams: Sequence[int]) -> None:
+        # A tile that overlaps another must not apply an update twice.
+        edges = self.edges if any(stream.loads for stream in self.nest.written) else {}
         for position in streams:
-            stream, held, changed = (
-                self.nest.streams[position],
-                self.held[position],
-                self.changed[position],
-            )
-
-            def point_of(changed: dict[Lanes, int] = changed) -> dict[Place, Point]:
-                return {
-                    p: at
-                    for lanes, register in changed.items()
-                    for p, at in zip(lanes, self.tile.registers[register])
-                }
-
+            held, changed = self.held[position], self.changed[position]
             if changed:
-                values = {lanes: held[lanes] for lanes in changed}
-                # A tile that overlaps another must not apply an update twice.
-                blends = bool(self.edges) and any(written.loads for written in self.nest.written)
-                self.memory.store(
-                    stream,
-                    self.origin,
-                    values,
-                    point_of,
-                    self.edges,
-                    blends=blends,
-                    streaming=self.schedule.streaming,
-                )
+                results = [
+                    Result(lanes, held[lanes], self.tile.registers[k])
+                    for lanes, k in changed.items()
+                ]
+                stream = self.nest.streams[position]
+                self.memory.store(stream, self.origin, results, edges, self.schedule.streaming)
             held.clear()
             changed.clear()
 
@@ -206,9 +188,8 @@ class TileBody:
         if len(terms) == 1:
             return terms[0]
         halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
-        return self._compute(
-            step, [self._tree(step, half, side) for half in halves][:: 1 - 2 * side]
-        )[0]
+        earlier, later = (self._tree(step, half, side) for half in halves)
+        return self._compute(step, [later, earlier] if side else [earlier, later])[0]
 
     def _move(self, step: Load | Store, register: int, instance: Point) -> None:
         position, lanes = self._lanes(step.access, register, instance)

@@ -1,9 +1,9 @@
 """Writes the loads, shuffles and stores of a tile."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from math import gcd
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.dialects import arith, vector
 from xdsl.dialects.builtin import (
@@ -28,6 +28,23 @@ from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_arr
 
 Ranges = Mapping[int, tuple[Num, Num]]
 """For some axes, the indices in a tile that are its own. An edge tile shares the rest."""
+
+
+class Result(NamedTuple):
+    """A vector to store: the element and the iteration of each lane."""
+
+    lanes: Lanes
+    value: SSAValue
+    points: Sequence[Point]
+
+
+class _Piece(NamedTuple):
+    """One store instruction, for a window in some copies of the tile."""
+
+    pointer: SSAValue
+    value: SSAValue
+    window: Window
+    copies: Sequence[int]
 
 
 @lru_cache(maxsize=256)
@@ -163,76 +180,62 @@ class TileMemory:
             ]
         return reduce(lambda a, b: emit.binary(arith.AndIOp, a, b), tests)
 
-    def store(
-        self,
-        stream: Stream,
-        origin: Sequence[Num],
-        values: Mapping[Lanes, SSAValue],
-        point_of: Callable[[], Mapping[Place, Point]],
-        edges: Ranges,
-        *,
-        blends: bool,
-        streaming: int,
-    ) -> None:
-        """If it `blends`, a tile keeps the elements outside its `edges` as they are."""
-        emit, tile = self.emit, self.tile
-        transfer = tile.transfer(list(values), is_store=True)
-        parts: list[tuple[SSAValue, SSAValue, Window, Sequence[int]]] = []
-        for window, value in zip(
-            transfer.windows, self._run(transfer.network, list(values.values()))
-        ):
+    def _pieces(
+        self, stream: Stream, origin: Sequence[Num], results: Sequence[Result]
+    ) -> Iterator[_Piece]:
+        tile = self.tile
+        transfer = tile.transfer([result.lanes for result in results], is_store=True)
+        values = self._run(transfer.network, [result.value for result in results])
+        for window, value in zip(transfer.windows, values):
             pointers = self._pointers(stream, origin, window)
             for copy, pointer in enumerate(pointers):
                 copies = range(tile.copies) if len(pointers) == 1 else [copy]
                 lanes = [copy * tile.lanes + k for copy in copies for k in range(window.length)]
-                parts.append(
-                    (
-                        pointer,
-                        value if self.width == 1 else self._shuffle(value, value, lanes),
-                        window,
-                        copies,
-                    )
-                )
+                part = value if self.width == 1 else self._shuffle(value, value, lanes)
+                yield _Piece(pointer, part, window, copies)
 
-        def put(
-            pointer: SSAValue,
-            value: SSAValue,
-            window: Window,
-            copies: Sequence[int],
-            past_cache: int = 0,
-        ) -> None:
-            if window.holes:
-                mask = self._constant(
-                    i1, [int(k not in window.holes) for _ in copies for k in range(window.length)]
-                )
-                emit.intrinsic("masked.store", value, pointer, mask)
-            elif past_cache:
-                alignment = gcd(
-                    past_cache,
-                    stream.size * window.start,
-                    stream.size * tile.shape[tile.lead] * copies[0],
-                    stream.size * window.length * len(copies),
-                )
-                emit.store(value, pointer, alignment).properties["nontemporal"] = UnitAttr()
-            else:
-                emit.store(value, pointer, 1)
+    def _put(self, piece: _Piece, size: int, streaming: int = 0) -> None:
+        emit, (pointer, value, window, copies) = self.emit, piece
+        if window.holes:
+            mask = [int(k not in window.holes) for _ in copies for k in range(window.length)]
+            emit.intrinsic("masked.store", value, pointer, self._constant(i1, mask))
+        elif streaming:
+            copy_start = self.tile.shape[self.tile.lead] * copies[0]
+            unit = size * gcd(window.start, copy_start, window.length * len(copies))
+            emit.store(value, pointer, gcd(streaming, unit)).properties["nontemporal"] = UnitAttr()
+        else:
+            emit.store(value, pointer, 1)
 
-        def at_edge() -> None:
-            points = point_of() if blends else {}
-            for pointer, value, window, copies in parts:
-                if blends:
-                    any_point = tile.registers[0][0]
-                    own = self._own_lanes(
-                        [points[p] if p else any_point for p in window.places], copies, edges
-                    )
-                    value = emit.select(own, value, emit.load(pointer, value.type, 1))
-                put(pointer, value, window, copies)
+    def store(
+        self,
+        stream: Stream,
+        origin: Sequence[Num],
+        results: Sequence[Result],
+        edges: Ranges,
+        streaming: int,
+    ) -> None:
+        """Elements outside `edges` are kept. A tile aligned to `streaming` skips the cache."""
+        emit, pieces = self.emit, list(self._pieces(stream, origin, results))
 
-        def inside() -> None:
-            for part in parts:
-                put(*part, streaming)
+        def plainly(alignment: int = 0) -> None:
+            for piece in pieces:
+                self._put(piece, stream.size, alignment)
 
-        whole = [fn.eq(first, 0) for first, _ in edges.values()]
-        whole += [fn.eq(end, tile.steps[axis]) for axis, (_, end) in edges.items()]
-        is_aligned = fn.eq(fn.mod(stream.address(origin), streaming), 0) if streaming else 1
-        emit.branch(fn.all_of(*whole) if blends else is_aligned, inside, at_edge)
+        def blended() -> None:
+            points: dict[Place | None, Point] = {None: results[0].points[0]}
+            points.update(pair for result in results for pair in zip(result.lanes, result.points))
+            for piece in pieces:
+                own = self._own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
+                old = emit.load(piece.pointer, piece.value.type, 1)
+                self._put(piece._replace(value=emit.select(own, piece.value, old)), stream.size)
+
+        if streaming:
+            emit.branch(
+                fn.eq(fn.mod(stream.address(origin), streaming), 0),
+                lambda: plainly(streaming),
+                plainly,
+            )
+        else:
+            emit.branch(
+                fn.all_of(*(fn.eq(first, 0) for first, _ in edges.values())), plainly, blended
+            )
