@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import prod
+from typing import cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
@@ -17,8 +18,9 @@ from xdsl.dialects.builtin import (
     UnrankedMemRefType,
     VectorType,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, SSAValue
 from xdsl.ir.affine import AffineMap
+from xdsl.irdl import base
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.layout.expr import Num, Symbol, split_linear
@@ -26,6 +28,11 @@ from xdsl_memref_ext.layout.view import View, dense
 from xdsl_memref_ext.limits import MAX_EXTENT
 
 AnyMemRefType = MemRefType | UnrankedMemRefType
+ANY_MEMREF = base(MemRefType) | base(UnrankedMemRefType)
+
+
+def ranked_type(value: SSAValue) -> MemRefType:
+    return cast(MemRefType, value.type)
 
 
 def has_identity_layout(memref: MemRefType) -> bool:
@@ -70,6 +77,11 @@ def _known_layout(memref: MemRefType) -> Sequence[int | None] | None:
 
 def is_strided(memref: MemRefType) -> bool:
     return has_identity_layout(memref) or _known_layout(memref) is not None
+
+
+def has_view(value: SSAValue) -> bool:
+    """Whether `value` is a ranked memref with a strided layout."""
+    return isinstance(value.type, MemRefType) and is_strided(value.type)
 
 
 def type_view(memref: MemRefType, rest: View | None = None) -> View:
@@ -133,6 +145,11 @@ def view_type(view: View, like: AnyMemRefType, *, identity: bool = False) -> Mem
     return MemRefType(like.element_type, shape, layout, like.memory_space)
 
 
+def bit_width(scalar: Attribute) -> int:
+    """An index has 64 bits."""
+    return scalar.bitwidth if isinstance(scalar, IntegerType | AnyFloat) else 64
+
+
 def _power_of_two_bytes(bits: int) -> int:
     return 1 << (max(bits - 1, 0) // 8).bit_length()
 
@@ -147,9 +164,7 @@ def element_bytes(element: Attribute) -> int | None:
         return 2 * _power_of_two_bytes(element.element_type.bitwidth)
     if isinstance(element, VectorType):
         *outer, lanes = element.get_shape() or (1,)
-        scalar = element.element_type
-        bits = scalar.bitwidth if isinstance(scalar, IntegerType | AnyFloat) else 64
-        return prod(outer) * _power_of_two_bytes(lanes * bits)
+        return prod(outer) * _power_of_two_bytes(lanes * bit_width(element.element_type))
     if isinstance(element, MemRefType):
         return 8 * (3 + 2 * element.get_num_dims())
     return None

@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    IndexType,
-    IntegerType,
-    MemRefType,
-    Signedness,
-)
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerType, MemRefType, Signedness
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
@@ -25,6 +19,7 @@ from xdsl_memref_ext.dialects.expectations import (
 from xdsl_memref_ext.dialects.memref_types import (
     AnyMemRefType,
     has_identity_layout,
+    ranked_type,
     spelled_view,
     type_view,
     view_type,
@@ -116,7 +111,7 @@ def verify_linalg_reshape(op: Any) -> None:
 
 def verify_reshape(op: Operation) -> None:
     source, result = cast(AnyMemRefType, op.operands[0].type), op.results[0].type
-    shape = cast(MemRefType, op.operands[1].type)
+    shape = ranked_type(op.operands[1])
     entry = shape.element_type
     signless = isinstance(entry, IntegerType) and entry.signedness.data == Signedness.SIGNLESS
     message = "expected a shape of rank 1 with index or signless integer elements, but got '{}'"

@@ -1,6 +1,6 @@
 """Symbol lookup in constant time. xDSL's walks the whole module for each use."""
 
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr
@@ -12,7 +12,7 @@ from xdsl_memref_ext.dialects.view_types import expect
 _tables: WeakKeyDictionary[Operation, WeakValueDictionary[str, Operation]] = WeakKeyDictionary()
 
 
-def _name(op: Operation) -> str | None:
+def symbol_name(op: Operation) -> str | None:
     name = op.get_attr_or_prop("sym_name")
     return name.data if isinstance(name, StringAttr) else None
 
@@ -26,14 +26,19 @@ def lookup_symbol(user: Operation, reference: SymbolRefAttr) -> Operation | None
         return table and SymbolTable.lookup_symbol(table, reference)
     name = reference.root_reference.data
     found = _tables.get(table, {}).get(name)
-    if found is None or found.parent_op() is not table or _name(found) != name:
-        named = ((_name(op), op) for op in table.regions[0].block.ops)
+    if found is None or found.parent_op() is not table or symbol_name(found) != name:
+        named = ((symbol_name(op), op) for op in table.regions[0].block.ops)
         _tables[table] = WeakValueDictionary({key: op for key, op in named if key is not None})
         found = _tables[table].get(name)
     return found
 
 
-def referenced(op: Operation, attribute: str, kind: str) -> Any:
+def referenced(op: Operation, attribute: str = "callee") -> Operation:
+    """The op that an attribute of a verified op names."""
+    return cast(Operation, lookup_symbol(op, cast(SymbolRefAttr, op.get_attr_or_prop(attribute))))
+
+
+def expect_symbol(op: Operation, attribute: str, kind: str) -> Any:
     reference = op.get_attr_or_prop(attribute)
     expect(isinstance(reference, SymbolRefAttr), "expected a symbol as its '{}'", attribute)
     assert isinstance(reference, SymbolRefAttr)
@@ -45,7 +50,7 @@ def referenced(op: Operation, attribute: str, kind: str) -> Any:
 
 def expect_function(op: Operation, attribute: str, used: Attribute) -> None:
     """The function that an attribute of `op` names must have the type `used`."""
-    function = referenced(op, attribute, "func.func")
+    function = expect_symbol(op, attribute, "func.func")
     declared, message = function.function_type, "expected the type '{}' of @{}, but got '{}'"
     expect(declared == used, message, declared, function.sym_name.data, used)
 

@@ -1,13 +1,13 @@
 """Verification of a whole module, with the position of the offending op in every error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from xdsl.dialects.builtin import FunctionType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 from xdsl.traits import IsTerminator, NoTerminator
 
 from xdsl_memref_ext.dialects.dominance import verify_dominance
-from xdsl_memref_ext.dialects.symbols import referenced, verify_call
+from xdsl_memref_ext.dialects.symbols import expect_symbol, verify_call
+from xdsl_memref_ext.dialects.values import declared_types
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.dialects.view_verifiers import VERIFIERS, check_memref_type, verify_view_op
 from xdsl_memref_ext.errors import CompileError, error_at
@@ -15,7 +15,7 @@ from xdsl_memref_ext.errors import CompileError, error_at
 
 def _verify_get_global(op: Operation) -> None:
     op.verify_()
-    found, used = referenced(op, "name", "memref.global"), op.results[0].type
+    found, used = expect_symbol(op, "name", "memref.global"), op.results[0].type
     message = "expected the type '{}' of @{}, but got '{}'"
     expect(found.type == used, message, found.type, found.sym_name.data, used)
 
@@ -28,19 +28,8 @@ _OWN_VERIFIERS: dict[str, Callable[[Operation], None]] = {
 }
 
 
-def _declared_types(op: Operation) -> Iterator[Attribute]:
-    yield from op.result_types
-    for region in op.regions:
-        for block in region.blocks:
-            yield from block.arg_types
-    if isinstance(signature := op.properties.get("function_type"), FunctionType):
-        yield from (*signature.inputs, *signature.outputs)
-    if op.name == "memref.global" and "type" in op.properties:
-        yield op.properties["type"]
-
-
 def _verify_types(op: Operation) -> None:
-    for declared in _declared_types(op):
+    for declared in declared_types(op):
         check_memref_type(declared)
 
 

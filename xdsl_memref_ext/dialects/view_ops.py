@@ -32,7 +32,6 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
-    base,
     irdl_op_definition,
     operand_def,
     prop_def,
@@ -46,6 +45,7 @@ from xdsl.printer import Printer
 from xdsl.traits import HasCanonicalizationPatternsTrait, MemoryReadEffect, NoMemoryEffect
 
 from xdsl_memref_ext.dialects import view_types as infer
+from xdsl_memref_ext.dialects.memref_types import ANY_MEMREF
 from xdsl_memref_ext.dialects.view_semantics import reassociation
 from xdsl_memref_ext.dialects.view_syntax import (
     BareMap,
@@ -58,8 +58,6 @@ from xdsl_memref_ext.dialects.view_verifiers import verify_view_op
 from xdsl_memref_ext.layout.view import Groups
 
 Source = SSAValue | Operation
-
-_ANY_MEMREF = base(MemRefType) | base(UnrankedMemRefType)
 
 
 class ViewCanonicalization(HasCanonicalizationPatternsTrait):
@@ -226,7 +224,7 @@ class RankOp(_NewOp):
 
     name = "memref.rank"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     rank = result_def(IndexType)
 
     traits = traits_def(NoMemoryEffect())
@@ -242,7 +240,7 @@ class ReinterpretCastOp(_NewOp):
 
     name = "memref.reinterpret_cast"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     offsets = var_operand_def(IndexType)
     sizes = var_operand_def(IndexType)
     strides = var_operand_def(IndexType)
@@ -295,9 +293,9 @@ class ReshapeOp(_NewOp):
 
     name = "memref.reshape"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     shape = operand_def(MemRefType)
-    result = result_def(_ANY_MEMREF)
+    result = result_def(ANY_MEMREF)
 
     traits = traits_def(MemoryReadEffect())
     assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"

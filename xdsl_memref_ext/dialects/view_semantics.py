@@ -14,6 +14,7 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import (
     element_bytes,
+    ranked_type,
     spelled_view,
     static_part,
     type_view,
@@ -40,11 +41,11 @@ class Derived:
 
 
 def source_type(op: Operation) -> MemRefType:
-    return cast(MemRefType, op.operands[0].type)
+    return ranked_type(op.operands[0])
 
 
 def result_type(op: Operation) -> MemRefType:
-    return cast(MemRefType, op.results[0].type)
+    return ranked_type(op.results[0])
 
 
 def _property(op: Operation, name: str) -> Any:
@@ -134,7 +135,8 @@ def _subview(op: Operation, source: View, number: Numbers) -> Derived:
     return Derived(view, requirements)
 
 
-def _reinterpret_cast(op: Operation, source: View, number: Numbers) -> Derived:
+def derive_reinterpret_cast(op: Operation, number: Numbers) -> Derived:
+    """Nothing of the source's view matters, so the source may be unranked."""
     (offset,), sizes, strides = slice_operands(op, number)
     return Derived(View(offset, tuple(sizes), tuple(strides)), lambda: require.valid_sizes(sizes))
 
@@ -198,7 +200,7 @@ def _same_view(op: Operation, source: View, number: Numbers) -> Derived:
 
 _RULES: dict[str, Callable[[Operation, View, Numbers], Derived]] = {
     "memref.subview": _subview,
-    "memref.reinterpret_cast": _reinterpret_cast,
+    "memref.reinterpret_cast": lambda op, _, number: derive_reinterpret_cast(op, number),
     "memref.collapse_shape": _collapse_shape,
     "memref.expand_shape": _expand_shape,
     "memref.transpose": lambda op, source, _: Derived(algebra.permute(source, permutation(op))),
@@ -211,6 +213,8 @@ _RULES: dict[str, Callable[[Operation, View, Numbers], Derived]] = {
 
 VIEW_OPS = frozenset((*_RULES, "memref.reshape"))
 """The ops whose result is a view of their first operand."""
+QUERIES = ("memref.dim", "memref.rank", "memref.extract_strided_metadata")
+"""The ops that read the view of their first operand, and none of its elements."""
 
 
 def derive(op: Operation, source: View, number: Numbers) -> Derived:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from random import Random
 from typing import cast
 
-from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.explanation.views import FunctionViews
@@ -19,20 +18,18 @@ _REPAIRS = 40
 _SMALL = 16
 
 
-def _rank(field: Field) -> int:
-    return cast(MemRefType, field.memref.type).get_num_dims()
-
-
 def _is_layout(symbol: Symbol) -> bool:
     field = symbol.origin
-    return isinstance(field, Field) and not 1 <= field.position <= _rank(field)
+    return isinstance(field, Field) and not field.is_size
+
+
+def _dense_field(views: FunctionViews, field: Field) -> Num:
+    return dense(views.symbolic.own_view(field.memref).sizes).fields[field.position]
 
 
 def _first_guess(symbol: Symbol) -> int:
     field = symbol.origin
-    guess = (
-        2 if not isinstance(field, Field) else {0: 6, 1: 4}.get(_rank(field) - field.position, 2)
-    )
+    guess = {0: 6, 1: 4}.get(field.rank - field.position, 2) if isinstance(field, Field) else 2
     return min(max(guess, symbol.low), symbol.high)
 
 
@@ -78,12 +75,7 @@ def find_example(views: FunctionViews, chain: Sequence[SSAValue]) -> Example | N
     needs += [(fn.lt(0, size), ()) for view in shown for size in view.sizes if size != 0]
     numbers = [n for view in shown for n in view.fields] + [n for c, ns in needs for n in (c, *ns)]
     symbols: set[Symbol] = set().union(*map(symbols_of, numbers))
-    layouts = {
-        symbol: dense(views.symbolic.own_view(symbol.origin.memref).sizes).fields[
-            symbol.origin.position
-        ]
-        for symbol in filter(_is_layout, symbols)
-    }
+    layouts = {symbol: _dense_field(views, symbol.origin) for symbol in filter(_is_layout, symbols)}
     free = symbols.union(*map(symbols_of, layouts.values())) - layouts.keys()
     needs = [
         (substitute(condition, layouts), tuple(substitute(n, layouts) for n in about))

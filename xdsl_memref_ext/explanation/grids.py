@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xdsl_memref_ext.explanation.coverage import MAX_LISTED, addresses
-from xdsl_memref_ext.layout.view import dense
+from xdsl_memref_ext.layout.flat import unravel
 
 MAX_ROWS, MAX_COLUMNS = 12, 16
 ELLIPSIS = "⋯"
@@ -33,11 +33,6 @@ def _abridged(count: int, limit: int) -> list[int | None]:
     )
 
 
-def _unravel(position: int, sizes: Sequence[int]) -> list[int]:
-    steps: Any = dense(sizes).strides
-    return [position // step % size for step, size in zip(steps, sizes)]
-
-
 def view_grid(view: Any) -> list[Row]:
     """The last axis runs across. Each cell shows the address of its element."""
     if view.count == 0:
@@ -50,7 +45,7 @@ def view_grid(view: Any) -> list[Row]:
             continue
         if len(outer) > 1 and outer[-1] > 1 and row and row % outer[-1] == 0:
             rows.append([])
-        start = _unravel(row, outer)
+        start = unravel(row, outer)
         rows.append(
             [
                 Cell(ELLIPSIS)

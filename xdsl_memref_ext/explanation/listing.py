@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_memref_ext.dialects.memref_types import has_view
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.errors import position_of
 from xdsl_memref_ext.explanation.coverage import coverage
 from xdsl_memref_ext.explanation.decisions import Decisions
-from xdsl_memref_ext.explanation.views import FunctionViews, has_view, printable
+from xdsl_memref_ext.explanation.views import FunctionViews, printable
 
 
 def _layout(views: FunctionViews, memref: SSAValue) -> Iterator[str]:

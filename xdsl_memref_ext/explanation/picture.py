@@ -6,11 +6,12 @@ from textwrap import wrap
 
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_memref_ext.dialects.memref_types import has_view
 from xdsl_memref_ext.explanation.canvas import LINE, MARGIN, Canvas, grid_width, text_width
 from xdsl_memref_ext.explanation.coverage import coverage
 from xdsl_memref_ext.explanation.examples import concrete, find_example
 from xdsl_memref_ext.explanation.grids import BufferGrid, Cell, Row, view_grid
-from xdsl_memref_ext.explanation.views import FunctionViews, has_view
+from xdsl_memref_ext.explanation.views import FunctionViews
 from xdsl_memref_ext.layout.expr import Symbol, symbols_of
 
 _MAX_CHAINS, _MAX_VIEWS = 6, 8

@@ -3,21 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
-from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import is_strided
+from xdsl_memref_ext.dialects.memref_types import has_view
+from xdsl_memref_ext.dialects.symbols import symbol_name
+from xdsl_memref_ext.dialects.values import values_made_by
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive_reshape
 from xdsl_memref_ext.layout.expr import Num, Symbol, substitute, symbols_of
 from xdsl_memref_ext.layout.view import View
-from xdsl_memref_ext.transforms.module_symbols import symbol_name
 from xdsl_memref_ext.transforms.symbolic import Field, Symbolic, view_source
-
-
-def has_view(value: SSAValue) -> bool:
-    return isinstance(value.type, MemRefType) and is_strided(value.type)
 
 
 def printable(text: str) -> str:
@@ -40,8 +36,7 @@ class FunctionViews:
         names: dict[SSAValue, str] = {}
         uses: Counter[str] = Counter()
         for op in self.function.walk():
-            blocks = (block for region in op.regions for block in region.blocks)
-            for value in (*op.results, *(value for block in blocks for value in block.args)):
+            for value in values_made_by(op):
                 hint = value.name_hint or ""
                 if not hint:
                     hint = "arg" if isinstance(value, BlockArgument) else ""
@@ -68,10 +63,10 @@ class FunctionViews:
         origin: Any = symbol.origin
         if not isinstance(origin, Field):
             return self.names.get(origin, "?")
-        name, rank = self.names[origin.memref], cast(MemRefType, origin.memref.type).get_num_dims()
+        name = self.names[origin.memref]
         if origin.position == 0:
             return f"{name}.offset"
-        is_stride, axis = divmod(origin.position - 1, rank)
+        is_stride, axis = divmod(origin.position - 1, origin.rank)
         return f"{name}.{'stride' if is_stride else 'size'}{axis}"
 
     def spelled(self, number: Num) -> str:

@@ -192,6 +192,12 @@ def fits_int64(number: Num) -> bool:
     return low >= INT64_MIN and high <= INT64_MAX
 
 
+def wrapped(value: int, bits: int = 64) -> int:
+    """The signed integer of this width that has the low bits of `value`."""
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
 def substitute(number: Num, values: Mapping[Atom, Num] | Mapping[Symbol, Num]) -> Num:
     """`number` with atoms replaced. It is an `int` when `values` gives every symbol one."""
     done: dict[Any, Num] = {}

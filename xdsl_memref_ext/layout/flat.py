@@ -9,7 +9,7 @@ from xdsl_memref_ext.layout.view import View, dense
 
 def cover(view: View, start: Num | None = None) -> View:
     """The dense view of rank 1 from `start`, or the lowest address of `view`, to its highest."""
-    if start in (None, view.offset) and view.strides == dense(view.sizes).strides:
+    if start in (None, view.offset) and view.is_row_major:
         return dense([view.count], view.offset)
     low, high = view.span()
     start = low if start is None else start

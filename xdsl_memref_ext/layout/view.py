@@ -33,6 +33,11 @@ class View:
         return any_of(*(le(size, 0) for size in self.sizes))
 
     @property
+    def is_row_major(self) -> bool:
+        """Whether the strides are, term for term, those of `dense`."""
+        return self.strides == dense(self.sizes).strides
+
+    @property
     def fields(self) -> tuple[Num, ...]:
         return (self.offset, *self.sizes, *self.strides)
 

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.backend.machine import Machine
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
 from xdsl_memref_ext.runtime.entries import Signature
@@ -22,7 +23,7 @@ from xdsl_memref_ext.runtime.portable import exact_text
 from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.syntax.frontend import parse
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, has_body, is_public, symbol_name
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, has_body, is_public
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module

@@ -12,13 +12,14 @@ from xdsl.ir import Operation
 from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.backend.module import global_data, is_declaration
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.runtime.callbacks import Callback, can_return, on_arrays
 from xdsl_memref_ext.runtime.frames import can_cross
 from xdsl_memref_ext.runtime.helpers import Helper, runner_helper
 from xdsl_memref_ext.transforms.llvm_types import POINTER
-from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name, symbol_name
+from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.names import (
     C_INTERFACE,

@@ -3,14 +3,14 @@
 A channel is a list of values that some ops send, and that block arguments or results receive.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.structured_maps import integers
-from xdsl_memref_ext.dialects.symbols import lookup_symbol
+from xdsl_memref_ext.dialects.symbols import referenced
 
 SEGMENTS = "operandSegmentSizes"
 IN, OUT = "inputs", "outputs"
@@ -41,10 +41,6 @@ class Sent:
     channel: Channel
     positions: range
     segment: int | None = None
-
-
-def referenced(op: Operation, attribute: str = "callee") -> Operation:
-    return cast(Operation, lookup_symbol(op, cast(Any, op.get_attr_or_prop(attribute))))
 
 
 def sent_by(op: Operation) -> list[Sent]:
@@ -90,3 +86,13 @@ def signature_slots(function: Operation) -> Iterator[tuple[Slot, Any]]:
     for side in (IN, OUT):
         for position, declared in enumerate(getattr(signature, side)):
             yield ((function, side), position), declared
+
+
+def reachable(starts: Iterable[Node], edges: Mapping[Node, Sequence[Node]]) -> set[Node]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        fresh = set(edges.get(pending.pop(), ())) - found
+        found |= fresh
+        pending += fresh
+    return found

@@ -10,6 +10,7 @@ from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.transforms.channels import (
     OUT,
     Node,
+    reachable,
     received_by,
     sent_by,
     signature_slots,
@@ -93,12 +94,7 @@ def may_be_written(symbols: ModuleSymbols) -> set[Node]:
             written += targets
         elif op.name != "memref.reshape":
             written += (value for value in operands if value not in passed_on)
-    found = set(written)
-    while written:
-        fresh = set(sources[written.pop()]) - found
-        found |= fresh
-        written += fresh
-    return found
+    return reachable(written, sources)
 
 
 def _flows(op: Operation, symbols: ModuleSymbols) -> Iterator[tuple[Node, Node]]:

@@ -8,9 +8,10 @@ from functools import cache, lru_cache, reduce
 from typing import Any, TypeVar, cast
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, MemRefType, UnitAttr, i1, i64
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, UnitAttr, i1, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.dialects.view_ops import DimOp, ExtractStridedMetadataOp
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
@@ -26,6 +27,7 @@ from xdsl_memref_ext.layout.expr import (
     interval,
     ordered_terms,
     terms_of,
+    wrapped,
 )
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
@@ -49,8 +51,7 @@ def _default_properties(op_type: Any) -> dict[str, Attribute]:
 
 @lru_cache(maxsize=1024)
 def integer_attr(value: int, integer_type: Any) -> IntegerAttr:
-    half = 1 << (63 if integer_type == INDEX else integer_type.bitwidth - 1)
-    return IntegerAttr((value + half) % (2 * half) - half, integer_type)
+    return IntegerAttr(wrapped(value, bit_width(integer_type)), integer_type)
 
 
 def _type_holding(*numbers: Num) -> Attribute:
@@ -215,7 +216,7 @@ class Emitter:
 
     def _field(self, field: Field) -> SSAValue:
         source = field.memref
-        if 1 <= field.position <= cast(MemRefType, source.type).get_num_dims():
+        if field.is_size:
             axis = field.position - 1
             return self.once(field, lambda: self.value(DimOp, (source, self.index(axis)), INDEX))
         return self.metadata(source).results[1 + field.position]

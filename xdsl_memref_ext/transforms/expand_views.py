@@ -1,21 +1,22 @@
 """The `memref-ext-expand-views` pass."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from xdsl_memref_ext.collector import collector_paused
-from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
+from xdsl_memref_ext.dialects.memref_types import has_view, ranked_type, type_view
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import (
     VIEW_OPS,
     as_typed,
     derive,
+    derive_reinterpret_cast,
     derive_reshape,
     result_type,
 )
@@ -31,20 +32,11 @@ _KEPT = {"memref.view", "memref.memory_space_cast", "memref.assume_alignment"}
 _EXPANDED = VIEW_OPS - _KEPT
 
 
-def _is_strided(value: SSAValue) -> bool:
-    return isinstance(value.type, MemRefType) and is_strided(value.type)
-
-
-def _reinterpreter(value: SSAValue) -> Operation | None:
-    op = value.owner
-    return op if isinstance(op, Operation) and op.name == "memref.reinterpret_cast" else None
-
-
 def _take_apart(emitter: Emitter, source: SSAValue) -> tuple[SSAValue, View]:
     """A memref on the buffer of `source`, and the view that `source` is of that buffer."""
-    source_type = cast(MemRefType, source.type)
-    if op := _reinterpreter(source):
-        view = derive(op, View(0, (), ()), emitter.symbolic.wrapping).view
+    source_type = ranked_type(source)
+    if op := producer(source, "memref.reinterpret_cast"):
+        view = derive_reinterpret_cast(op, emitter.symbolic.wrapping).view
         return op.operands[0], type_view(source_type, view)
     buffer, *fields = emitter.metadata(source).results
     sizes = fields[1 : 1 + source_type.get_num_dims()]
@@ -56,7 +48,7 @@ def _take_apart(emitter: Emitter, source: SSAValue) -> tuple[SSAValue, View]:
 
 def _loaded_sizes(emitter: Emitter, reshape: Operation) -> list[Num]:
     shape = reshape.operands[1]
-    entry = cast(MemRefType, shape.type).element_type
+    entry = ranked_type(shape).element_type
 
     def load(axis: int) -> Num:
         size = emitter.value(memref.LoadOp, [shape, emitter.index(axis)], entry)
@@ -70,11 +62,11 @@ class ExpandView(RewritePattern):
     """A ranked view becomes a `reinterpret_cast` of the buffer that its source is a view of."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if op.name not in _EXPANDED or not _is_strided(op.results[0]):
+        if op.name not in _EXPANDED or not has_view(op.results[0]):
             return
         source = op.operands[0]
-        earlier = _reinterpreter(source)
-        if not _is_strided(source) or (op.name == "memref.reinterpret_cast" and not earlier):
+        earlier = producer(source, "memref.reinterpret_cast")
+        if not has_view(source) or (op.name == "memref.reinterpret_cast" and not earlier):
             return
         emitter = Emitter(op, Nearby(), rewriter.handle_operation_insertion)
         buffer, view = _take_apart(emitter, source)

@@ -4,8 +4,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import error_at, position_of
-from xdsl_memref_ext.transforms.module_symbols import has_body, symbol_name
+from xdsl_memref_ext.transforms.module_symbols import has_body
 
 
 def _declare_the_same(first: Operation, second: Operation) -> bool:

@@ -1,21 +1,21 @@
 """The `memref-ext-fold-views` pass."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from xdsl_memref_ext.collector import collector_paused
-from xdsl_memref_ext.dialects.memref_types import is_strided, view_type
+from xdsl_memref_ext.dialects.memref_types import has_view, ranked_type, view_type
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Call, Num, atoms_of
 from xdsl_memref_ext.layout.flat import cover, recombined, unravel
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
-from xdsl_memref_ext.transforms.lineage import Lineages, is_dense
+from xdsl_memref_ext.transforms.lineage import Lineages
 from xdsl_memref_ext.transforms.redirect import ELEMENT_ACCESSES, Redirector, emitter_after
 from xdsl_memref_ext.transforms.reinterpret import reinterpret
 from xdsl_memref_ext.transforms.symbolic import view_source
@@ -44,7 +44,7 @@ class _Folder:
             return
         address = recombined(self.symbolic.view(memref).address(indices))
         root = self.symbolic.view(lineage.root)
-        if lineage.within is lineage.root and is_dense(root):
+        if lineage.within is lineage.root and root.is_row_major:
             direct = unravel(address - root.offset, root.sizes)
             if _divisions(*direct) <= _divisions(address):
                 self.redirector.access(op, lineage.root, direct)
@@ -54,7 +54,7 @@ class _Folder:
             self.redirector.access(op, window, [address - start])
 
     def _is_window(self, memref: SSAValue) -> bool:
-        is_cast = getattr(memref.owner, "name", None) == "memref.reinterpret_cast"
+        is_cast = producer(memref, "memref.reinterpret_cast") is not None
         is_direct = is_cast and view_source(memref) is self.lineages[memref].root
         return is_direct and self.symbolic.view(memref).strides == (1,)
 
@@ -64,7 +64,7 @@ class _Folder:
             view, window = self.symbolic.view(memref), memref
             if not self._is_window(memref):
                 view = cover(view)
-                wanted = view_type(view, cast(MemRefType, memref.type), identity=view.offset == 0)
+                wanted = view_type(view, ranked_type(memref), identity=view.offset == 0)
                 emitter = emitter_after(memref, self.symbolic)
                 window = reinterpret(emitter, self.lineages[memref].root, view, wanted)
             self.windows[memref] = window, view.offset
@@ -84,6 +84,6 @@ class FoldViewsPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         folder = _Folder(CHECKED in op.attributes)
         for access in [inner for inner in op.walk() if inner.name in ELEMENT_ACCESSES]:
-            if is_strided(cast(MemRefType, accessed_memref(access).type)):
+            if has_view(accessed_memref(access)):
                 folder.fold(access)
         folder.redirector.finish()

@@ -4,21 +4,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import is_strided
-from xdsl_memref_ext.dialects.view_semantics import derive, reassociation
+from xdsl_memref_ext.dialects.memref_types import has_view
+from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import derive, reassociation, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, complexity, split_linear
-from xdsl_memref_ext.layout.view import View, dense
-from xdsl_memref_ext.transforms.symbolic import Symbolic, view_source
+from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.transforms.symbolic import SIZED_ALLOCATIONS, Symbolic, view_source
 
 # Longer index maps are given up, so that the work on a chain stays linear.
 _MAX_COMPLEXITY = 128
 
 _OTHER_BUFFER = ("memref.view", "memref.memory_space_cast")
-_OWN_BUFFER = ("memref.alloc", "memref.alloca", "memref.realloc", "memref.get_global")
+_OWN_BUFFER = (*SIZED_ALLOCATIONS, "memref.get_global")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,6 @@ class Lineage:
             return None
         address = self.indexing.address(indices)
         return [cast(tuple[Num, Num], split_linear(address, axis))[0] for axis in self.axes]
-
-
-def is_dense(view: View) -> bool:
-    return view.strides == dense(view.sizes).strides
 
 
 class Lineages:
@@ -84,9 +80,9 @@ class Lineages:
 
     def _contains(self, root: SSAValue, memref: SSAValue) -> bool:
         whole = self._symbolic.view(root)
-        if not is_dense(whole):
+        if not whole.is_row_major:
             return False
-        if not self._has_checks and getattr(root.owner, "name", None) in _OWN_BUFFER:
+        if not self._has_checks and producer(root, *_OWN_BUFFER):
             return whole.offset == 0
         low, high = self._symbolic.view(memref).span()
         return fn.all_of(fn.le(whole.offset, low), fn.lt(high, whole.offset + whole.count)) == 1
@@ -96,12 +92,12 @@ def _ranked_source(memref: SSAValue) -> SSAValue | None:
     source = view_source(memref)
     if source is None or cast(Operation, memref.owner).name in _OTHER_BUFFER:
         return None
-    return source if isinstance(source.type, MemRefType) and is_strided(source.type) else None
+    return source if has_view(source) else None
 
 
 def _merges_axes(op: Operation, source: View) -> bool:
     if op.name not in ("memref.collapse_shape", "linalg.reshape"):
         return op.name == "memref.reshape"
-    if cast(MemRefType, op.results[0].type).get_num_dims() > source.rank:
+    if result_type(op).get_num_dims() > source.rank:
         return False
     return any(sum(source.sizes[axis] != 1 for axis in group) > 1 for group in reassociation(op))

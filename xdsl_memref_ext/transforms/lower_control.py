@@ -7,6 +7,7 @@ from xdsl.dialects import memref, scf
 from xdsl.ir import Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
+from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS, KINDS, identity
 from xdsl_memref_ext.layout.functions import maximum, minimum
 from xdsl_memref_ext.transforms.emitter import Values
@@ -71,7 +72,7 @@ def _affine_parallel(expander: Expander, op: Any) -> Values:
         return list(map(combine, kinds, totals, values))
 
     initial = [
-        expander.constant(identity(kind, getattr(result, "bitwidth", 64)), result)
+        expander.constant(identity(kind, bit_width(result)), result)
         for kind, result in zip(kinds, op.result_types)
     ]
     return expander.nest(op, _bounds(expander, op), initial, body)

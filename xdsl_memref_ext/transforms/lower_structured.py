@@ -6,8 +6,10 @@ from typing import Any, cast
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
+from xdsl_memref_ext.dialects.memref_types import ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.emitter import Emitter
@@ -36,7 +38,7 @@ def emit_nest(emitter: Emitter, extents: Sequence[Num], body: Callable[[list[Num
 
 
 def _load(emitter: Emitter, source: SSAValue, indices: Sequence[Num]) -> SSAValue:
-    element = cast(MemRefType, source.type).element_type
+    element = ranked_type(source).element_type
     return emitter.value(memref.LoadOp, [source, *map(emitter.index, indices)], element)
 
 
@@ -72,7 +74,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
                 nested.results[0].replace_all_uses_with(index)
                 if nested is clone:
                     values[step.results[0]] = index
-                erase(nested)
+                Rewriter.erase_op(nested)
         results = zip(terminator.operands, description.outputs, places[len(description.inputs) :])
         for result, output, place in results:
             _store(emitter, values.get(result, result), output, place)
@@ -81,12 +83,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
     emit_nest(emitter, loop_extents(description, shapes), body)
 
 
-def erase(op: Operation) -> None:
-    op.detach()
-    op.erase()
-
-
 def lower_structured(op: Operation, symbolic: Symbolic | None = None) -> None:
     """Replace `op` with its loops."""
     emit_loops(Emitter(op, symbolic), op)
-    erase(op)
+    Rewriter.erase_op(op)

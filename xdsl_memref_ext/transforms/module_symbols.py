@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Operation
+
+from xdsl_memref_ext.dialects.symbols import symbol_name
 
 PREFIX = "memref_ext."
 """Starts the name of every symbol and attribute that we add."""
@@ -12,14 +14,9 @@ AS_WRITTEN = PREFIX + "as_written"
 """Marks a loop nest that neither the planner nor LLVM should vectorize or unroll."""
 
 
-def symbol_name(op: Operation) -> str | None:
-    name = op.get_attr_or_prop("sym_name")
-    return name.data if isinstance(name, StringAttr) else None
-
-
 def referenced_name(op: Operation, key: str = "callee") -> str | None:
     reference = op.get_attr_or_prop(key)
-    return getattr(reference, "root_reference", None) and reference.root_reference.data  # type: ignore
+    return reference.root_reference.data if isinstance(reference, SymbolRefAttr) else None
 
 
 def is_public(op: Operation) -> bool:

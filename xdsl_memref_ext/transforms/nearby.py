@@ -3,8 +3,9 @@
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import SSAValue
 
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 
@@ -17,11 +18,10 @@ class Nearby(Symbolic):
 
     def _lookup(self, value: SSAValue) -> Any:
         if value not in self._known:
-            is_constant = isinstance(value, OpResult) and value.op.name == "arith.constant"
             self._reach -= 1
             if isinstance(value.type, MemRefType):
                 found = self._view(value) if self._reach >= 0 else self.own_view(value)
-            elif self._reach >= 0 or is_constant:
+            elif self._reach >= 0 or producer(value, "arith.constant"):
                 found = self._number(value)
             else:
                 found = self.symbol(value).expr

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, AffineMap
 
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
+from xdsl_memref_ext.dialects.view_semantics import QUERIES, VIEW_OPS
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Call, Num, Symbol, as_atom, from_terms, ordered_terms
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
@@ -19,7 +19,7 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 ELEMENT_ACCESSES = LOADS | STORES | {"memref.atomic_rmw"}
 
-_QUERIES = ("memref.dim", "memref.rank", "memref.extract_strided_metadata", "affine.apply")
+_PURE = {*VIEW_OPS, *QUERIES, "affine.apply"}
 
 
 def emitter_after(value: SSAValue, symbolic: Symbolic | None = None) -> Emitter:
@@ -160,5 +160,5 @@ def _emit_index(emitter: Emitter, index: Num) -> SSAValue:
 
 
 def _is_removable(op: Operation) -> bool:
-    is_pure = op.name in VIEW_OPS or op.name in _QUERIES or op.name.startswith("arith.")
+    is_pure = op.name in _PURE or op.name.startswith("arith.")
     return is_pure and all(result.first_use is None for result in op.results)

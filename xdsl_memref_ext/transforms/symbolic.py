@@ -5,18 +5,21 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, cast
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, MemRefType
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
+from xdsl_memref_ext.dialects.memref_types import is_strided, ranked_type, type_view
 from xdsl_memref_ext.dialects.view_semantics import (
+    QUERIES,
     VIEW_OPS,
     Derived,
     as_typed,
     derive,
+    derive_reinterpret_cast,
     mixed,
     result_type,
 )
@@ -29,6 +32,7 @@ from xdsl_memref_ext.layout.expr import (
     complexity,
     fits_int64,
     interval,
+    wrapped,
 )
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.limits import MAX_EXTENT
@@ -63,9 +67,10 @@ _AFFINE: dict[str, Callable[..., Num]] = {
     "affine.min": fn.minimum,
     "affine.max": fn.maximum,
 }
-_QUERIES = {"memref.dim", "memref.rank", "memref.extract_strided_metadata"}
-_ALLOCATIONS = {"memref.alloc", "memref.alloca", "memref.realloc"}
-_UNDERSTOOD = {*_WRAPPING, *_SIGNED, *_NONNEGATIVE, *_AFFINE, *_QUERIES, *_ALLOCATIONS, *VIEW_OPS}
+SIZED_ALLOCATIONS = {"memref.alloc", "memref.alloca", "memref.realloc"}
+"""The ops for which `Symbolic.allocated_sizes` has an answer."""
+_ARITHMETIC = {*_WRAPPING, *_SIGNED, *_NONNEGATIVE, *_AFFINE}
+_UNDERSTOOD = {*_ARITHMETIC, *QUERIES, *SIZED_ALLOCATIONS, *VIEW_OPS}
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,14 @@ class Field:
 
     memref: SSAValue
     position: int
+
+    @property
+    def rank(self) -> int:
+        return ranked_type(self.memref).get_num_dims()
+
+    @property
+    def is_size(self) -> bool:
+        return 1 <= self.position <= self.rank
 
 
 def defining_value(symbol: Symbol) -> SSAValue:
@@ -115,7 +128,7 @@ class Symbolic:
     def number(self, value: SSAValue) -> Num:
         """An integer value exactly: a symbol of its own if its arithmetic may overflow."""
         number = self._lookup(value)
-        is_field = isinstance(value, OpResult) and value.op.name in _QUERIES
+        is_field = isinstance(value, OpResult) and value.op.name in QUERIES
         return number if is_field or fits_int64(number) else self.symbol(value).expr
 
     def view(self, memref: SSAValue) -> View:
@@ -128,7 +141,7 @@ class Symbolic:
         if op.name == "memref.reshape" or not isinstance(result, MemRefType):
             return None
         if op.name == "memref.reinterpret_cast":
-            return as_typed(derive(op, View(0, (), ()), self.wrapping), result)
+            return as_typed(derive_reinterpret_cast(op, self.wrapping), result)
         if not isinstance(source, MemRefType) or not is_strided(source):
             return None
         return as_typed(derive(op, self.view(op.operands[0]), self.wrapping), result)
@@ -160,15 +173,14 @@ class Symbolic:
 
     def own_view(self, memref: SSAValue) -> View:
         """The view of a ranked memref in terms of its type and its own fields alone."""
-        memref_type = cast(MemRefType, memref.type)
+        memref_type = ranked_type(memref)
         count = 1 + 2 * memref_type.get_num_dims()
-        fields = [self._field(memref, position) for position in range(count)]
+        fields = [self._field(Field(memref, position)) for position in range(count)]
         return type_view(memref_type, View.from_fields(fields))
 
-    def _field(self, memref: SSAValue, position: int) -> Num:
-        is_size = 1 <= position <= cast(MemRefType, memref.type).get_num_dims()
-        bounds = (0, MAX_EXTENT) if is_size else (INT64_MIN, INT64_MAX)
-        return self.symbol(Field(memref, position), *bounds).expr
+    def _field(self, field: Field) -> Num:
+        bounds = (0, MAX_EXTENT) if field.is_size else (INT64_MIN, INT64_MAX)
+        return self.symbol(field, *bounds).expr
 
     def _lookup(self, value: SSAValue) -> Any:
         pending = [value]
@@ -184,11 +196,11 @@ class Symbolic:
         return self._known[value]
 
     def _view(self, memref: SSAValue) -> View:
-        op, memref_type = memref.owner, cast(MemRefType, memref.type)
+        op, memref_type = memref.owner, ranked_type(memref)
         own = self.own_view(memref)
         if isinstance(op, Block):
             return own
-        if op.name in _ALLOCATIONS:
+        if op.name in SIZED_ALLOCATIONS:
             view = type_view(memref_type, View(own.offset, self.allocated_sizes(op), own.strides))
         elif op.name in VIEW_OPS and (derived := self.derived(op)):
             view = derived.view
@@ -205,7 +217,7 @@ class Symbolic:
         number = self._computed(value) if isinstance(value, OpResult) else self._induction(value)
         if number is None or complexity(number) > _MAX_COMPLEXITY:
             return self.symbol(value).expr
-        return (number - INT64_MIN) % 2**64 + INT64_MIN if isinstance(number, int) else number
+        return wrapped(number) if isinstance(number, int) else number
 
     def _induction(self, value: SSAValue) -> Num | None:
         loop = cast(Block, value.owner).parent_op()
@@ -234,11 +246,9 @@ class Symbolic:
             return _NONNEGATIVE[op.name](left, right) if safe else None
         if op.name in _AFFINE:
             affine_map = cast(Any, op.properties["map"]).data
-            result, *others = apply_map(affine_map, list(map(self.number, op.operands)))
-            for other in others:
-                result = _AFFINE[op.name](result, other)
-            return result
-        if op.name in _QUERIES:
+            results = apply_map(affine_map, list(map(self.number, op.operands)))
+            return reduce(_AFFINE[op.name], results)
+        if op.name in QUERIES:
             return self._queried(value)
         return None
 

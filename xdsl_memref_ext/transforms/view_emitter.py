@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from math import prod
-from typing import cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_memref_ext.dialects import view_ops as ops
-from xdsl_memref_ext.dialects.memref_types import unknown_view, view_type
+from xdsl_memref_ext.dialects.memref_types import ranked_type, unknown_view, view_type
 from xdsl_memref_ext.dialects.view_types import (
     Index,
     collapse_type,
@@ -24,10 +23,6 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.reassociation import matching_groups
 from xdsl_memref_ext.layout.view import Groups, View
 from xdsl_memref_ext.transforms.emitter import Emitter
-
-
-def ranked_type(value: SSAValue) -> MemRefType:
-    return cast(MemRefType, value.type)
 
 
 class ViewEmitter(Emitter):

@@ -32,6 +32,7 @@ from xdsl.printer import Printer
 from xdsl.traits import HasCanonicalizationPatternsTrait, Pure
 
 from xdsl_memref_ext.dialects.view_types import expect
+from xdsl_memref_ext.layout.expr import wrapped
 from xdsl_memref_ext.syntax.gaps import phrases
 from xdsl_memref_ext.syntax.gaps.defining import OpType, named, redefined, shaped_like
 from xdsl_memref_ext.syntax.gaps.phrases import INDEX, expect_types, print_types, print_values
@@ -50,7 +51,7 @@ def _signless(stock: Any) -> OpType:
         def fold(self) -> Sequence[SSAValue | Attribute] | None:
             match folded := super().fold():
                 case [IntegerAttr(value=number, type=IndexType())]:
-                    return [IntegerAttr((number.data + 2**63) % 2**64 - 2**63, INDEX)]
+                    return [IntegerAttr(wrapped(number.data), INDEX)]
             return folded
 
     Signless.__name__ = stock.__name__

@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     StridedLayoutAttr,
-    UnrankedMemRefType,
     i32,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -40,7 +39,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from xdsl_memref_ext.dialects.memref_types import counts_as_identity
+from xdsl_memref_ext.dialects.memref_types import ANY_MEMREF, counts_as_identity
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.memref_access import (
     expect_alignment,
@@ -49,8 +48,6 @@ from xdsl_memref_ext.syntax.gaps.memref_access import (
     print_access,
 )
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
-
-_ANY_MEMREF = base(MemRefType) | base(UnrankedMemRefType)
 
 
 def _symbol_count(layout: Attribute) -> int:
@@ -170,8 +167,8 @@ class StoreOp(IRDLOperation):
 
 @redefines(memref.CopyOp)
 class CopyOp(IRDLOperation):
-    source = operand_def(_ANY_MEMREF)
-    destination = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
+    destination = operand_def(ANY_MEMREF)
 
     assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
 
@@ -188,8 +185,8 @@ class CopyOp(IRDLOperation):
 
 @redefines(memref.MemorySpaceCastOp)
 class MemorySpaceCastOp(IRDLOperation):
-    source = operand_def(_ANY_MEMREF)
-    dest = result_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
+    dest = result_def(ANY_MEMREF)
 
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 
@@ -199,7 +196,7 @@ class MemorySpaceCastOp(IRDLOperation):
 
 @redefines(memref.ExtractAlignedPointerAsIndexOp)
 class ExtractAlignedPointerAsIndexOp(IRDLOperation):
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     aligned_pointer = result_def(IndexType)
 
     assembly_format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict"

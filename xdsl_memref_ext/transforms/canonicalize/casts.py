@@ -9,6 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl_memref_ext.dialects import view_ops as ops
 from xdsl_memref_ext.dialects.memref_types import is_strided, type_view
 from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.verify import is_valid
 from xdsl_memref_ext.dialects.view_semantics import (
     dropped_axes,
@@ -19,7 +20,7 @@ from xdsl_memref_ext.dialects.view_semantics import (
     slice_operands,
 )
 from xdsl_memref_ext.layout.requirements import conforms
-from xdsl_memref_ext.transforms.canonicalize.draft import Draft, Rules, producer
+from xdsl_memref_ext.transforms.canonicalize.draft import Draft, Rules
 from xdsl_memref_ext.transforms.induction import LOADS, STORES
 
 # The results of these do not depend on the exact type of a memref operand.

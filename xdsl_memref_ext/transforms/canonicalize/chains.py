@@ -7,6 +7,7 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects import view_ops as ops
 from xdsl_memref_ext.dialects.memref_types import is_strided
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import (
     VIEW_OPS,
     derive,
@@ -21,7 +22,7 @@ from xdsl_memref_ext.layout import view as algebra
 from xdsl_memref_ext.layout.functions import lt
 from xdsl_memref_ext.layout.reassociation import coarsening, compose, matching_groups
 from xdsl_memref_ext.layout.view import View
-from xdsl_memref_ext.transforms.canonicalize.draft import REACH, Draft, Rules, producer
+from xdsl_memref_ext.transforms.canonicalize.draft import REACH, Draft, Rules
 from xdsl_memref_ext.transforms.nearby import Nearby
 from xdsl_memref_ext.transforms.symbolic import moves_base
 

@@ -34,11 +34,6 @@ Rule = Callable[[Operation, Draft], SSAValue | None]
 Rules = Mapping[str, Iterable[Rule]]
 
 
-def producer(value: SSAValue, *names: str) -> Operation | None:
-    """The op that defines `value`, if it has one of `names`."""
-    return value.owner if isinstance(value.owner, Operation) and value.owner.name in names else None
-
-
 def apply_rule(rule: Rule, op: Operation, rewriter: PatternRewriter) -> bool:
     draft = Draft(op)
     try:

@@ -7,19 +7,14 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import MemoryEffectKind, get_effects
 
 from xdsl_memref_ext.dialects import view_ops as ops
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive
+from xdsl_memref_ext.dialects.memref_types import ranked_type
+from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, derive_reinterpret_cast
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.layout.view import View
-from xdsl_memref_ext.transforms.canonicalize.draft import (
-    REACH,
-    ApplyRules,
-    Draft,
-    Rules,
-    producer,
-)
+from xdsl_memref_ext.transforms.canonicalize.draft import REACH, ApplyRules, Draft, Rules
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
 from xdsl_memref_ext.transforms.nearby import Nearby, constant_of
-from xdsl_memref_ext.transforms.view_emitter import ranked_type
+from xdsl_memref_ext.transforms.symbolic import SIZED_ALLOCATIONS
 
 _WITH_OWN_SIZES = {
     "memref.subview",
@@ -49,12 +44,12 @@ def _is_near_origin(value: SSAValue) -> bool:
 
 def _sizes_from_maker(value: SSAValue, draft: Draft) -> tuple[Num, ...] | None:
     number = draft.symbolic.wrapping
-    if maker := producer(value, "memref.alloc", "memref.alloca", "memref.realloc"):
+    if maker := producer(value, *SIZED_ALLOCATIONS):
         return draft.symbolic.allocated_sizes(maker)
     if maker := producer(value, *_WITH_OWN_SIZES, *_PASSING_SIZES_ON):
         source = maker.operands[0]
         if maker.name == "memref.reinterpret_cast":
-            return derive(maker, View(0, (), ()), number).view.sizes
+            return derive_reinterpret_cast(maker, number).view.sizes
         if isinstance(source.type, MemRefType) and _is_near_origin(value):
             return derive(maker, draft.symbolic.view(source), number).view.sizes
     return None

@@ -7,20 +7,15 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, MemRe
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects import view_ops as ops
-from xdsl_memref_ext.dialects.memref_types import has_identity_layout
+from xdsl_memref_ext.dialects.memref_types import has_identity_layout, ranked_type
 from xdsl_memref_ext.dialects.symbols import lookup_symbol
-from xdsl_memref_ext.dialects.view_semantics import (
-    derive,
-    reassociation,
-    result_type,
-    source_type,
-)
+from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import derive, reassociation, result_type, source_type
 from xdsl_memref_ext.dialects.view_types import dense_type
 from xdsl_memref_ext.dialects.view_verifiers import can_cast
 from xdsl_memref_ext.limits import MAX_RANK
-from xdsl_memref_ext.transforms.canonicalize.draft import REACH, Draft, Rules, producer
+from xdsl_memref_ext.transforms.canonicalize.draft import REACH, Draft, Rules
 from xdsl_memref_ext.transforms.nearby import constant_of
-from xdsl_memref_ext.transforms.view_emitter import ranked_type
 
 
 def lower_linalg_reshape(op: Operation, draft: Draft) -> SSAValue | None:

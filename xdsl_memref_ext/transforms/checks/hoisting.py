@@ -6,6 +6,7 @@ from typing import Any, cast
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of, symbols_of
 from xdsl_memref_ext.layout.quantify import facts_in, for_all, given
@@ -26,17 +27,15 @@ _COMPARISONS: dict[str, Callable[[Num, Num], Num]] = {
 
 def _condition(value: SSAValue, symbolic: Symbolic, depth: int = 8) -> Num:
     """An `i1` value as a condition on indices, as far as it is one."""
-    op = value.owner
-    if isinstance(op, Operation) and op.name == "arith.cmpi" and is_word(op.operands[0].type):
-        predicate = arith.CMPI_COMPARISON_OPERATIONS[
-            cast(Any, op.properties["predicate"]).value.data
-        ]
+    if (op := producer(value, "arith.cmpi")) and is_word(op.operands[0].type):
+        code = cast(Any, op.properties["predicate"]).value.data
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[code]
         left, right = map(symbolic.number, op.operands)
         if predicate in _COMPARISONS:
             return _COMPARISONS[predicate](left, right)
         if predicate == "ult" and fn.le(0, right) == 1:
             return fn.in_range(left, right)
-    if isinstance(op, Operation) and op.name in ("arith.andi", "arith.ori") and depth:
+    if (op := producer(value, "arith.andi", "arith.ori")) and depth:
         join = fn.all_of if op.name == "arith.andi" else fn.any_of
         return join(*(_condition(operand, symbolic, depth - 1) for operand in op.operands))
     return Symbol(value, 0, 1).expr

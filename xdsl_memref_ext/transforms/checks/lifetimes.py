@@ -2,6 +2,8 @@
 
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_memref_ext.dialects.symbols import symbol_name
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.transforms.effects import freeing_ops, is_memref
 from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, referenced_name
@@ -66,9 +68,10 @@ class Lifetimes:
         return [] if is_view or passes_on or op.name in _METADATA_ONLY else buffers
 
     def _is_surely_live(self, op: Operation, buffer: SSAValue) -> bool:
-        maker = self.root(buffer).owner
-        if isinstance(maker, Operation) and maker.name in ("memref.alloca", "memref.get_global"):
+        root = self.root(buffer)
+        if producer(root, "memref.alloca", "memref.get_global"):
             return True
+        maker = root.owner
         region = maker.parent_region()
         if region is None or len(region.blocks) > 1:
             return False
@@ -77,6 +80,5 @@ class Lifetimes:
         else:
             maker = region.parent_op()
             assert maker is not None
-            name = maker.get_attr_or_prop("sym_name")
-            fresh = maker.name == "func.func" and getattr(name, "data", None) not in self._called
+            fresh = maker.name == "func.func" and symbol_name(maker) not in self._called
         return fresh and self._frees_before.get(op) == self._frees_before.get(maker, -1)

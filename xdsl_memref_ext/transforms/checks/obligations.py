@@ -8,12 +8,14 @@ from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind
 
 from xdsl_memref_ext.dialects.affine_numbers import evaluate
+from xdsl_memref_ext.dialects.memref_types import bit_width, ranked_type
 from xdsl_memref_ext.dialects.structured import shape_requirements, structured
+from xdsl_memref_ext.dialects.symbols import referenced
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, Numbers
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout import requirements as require
 from xdsl_memref_ext.layout.requirements import Requirement, Requirements
-from xdsl_memref_ext.transforms.channels import referenced
 from xdsl_memref_ext.transforms.effects import is_memref, written_operands
 from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import (
@@ -23,7 +25,7 @@ from xdsl_memref_ext.transforms.induction import (
     loop_bounds,
 )
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
-from xdsl_memref_ext.transforms.symbolic import Symbolic, view_source
+from xdsl_memref_ext.transforms.symbolic import SIZED_ALLOCATIONS, Symbolic, view_source
 
 SIGNED_QUOTIENTS = ("arith.divsi", "arith.floordivsi", "arith.ceildivsi")
 DIVISIONS = (*SIGNED_QUOTIENTS, "arith.divui", "arith.ceildivui", "arith.remsi", "arith.remui")
@@ -45,7 +47,7 @@ def requirements_of(op: Operation, symbolic: Symbolic, number: Numbers) -> Requi
     elif op.name in VIEW_OPS:
         if derived := symbolic.derived(op):
             yield from derived.requirements()
-    elif op.name in ("memref.alloc", "memref.alloca", "memref.realloc"):
+    elif op.name in SIZED_ALLOCATIONS:
         yield from require.valid_sizes(symbolic.allocated_sizes(op))
     elif op.name == "memref.dim" and isinstance(ranked := op.operands[0].type, MemRefType):
         yield require.has_axis(number(op.operands[1]), ranked.get_num_dims())
@@ -72,7 +74,7 @@ def _access(op: Operation, symbolic: Symbolic, number: Numbers) -> Requirements:
     sizes, indices = symbolic.view(memref).sizes, list(access_indices(op, number))
     yield from require.in_bounds(indices, sizes)
     moved = (op.results or op.operands)[0].type
-    if isinstance(moved, VectorType) and moved != cast(MemRefType, memref.type).element_type:
+    if isinstance(moved, VectorType) and moved != ranked_type(memref).element_type:
         lanes = (1,) * (len(sizes) - moved.get_num_dims()) + moved.get_shape()
         yield from require.in_bounds([i + n - 1 for i, n in zip(indices, lanes)], sizes)
 
@@ -83,9 +85,8 @@ def _writable(op: Operation, symbolic: Symbolic) -> Requirements:
         root = symbolic.base(target)
         while (source := view_source(root)) is not None:
             root = symbolic.base(source)
-        if not isinstance(root.owner, Operation) or root.owner.name != "memref.get_global":
-            continue
-        if "constant" in referenced(root.owner, "name").properties:
+        get_global = producer(root, "memref.get_global")
+        if get_global and "constant" in referenced(get_global, "name").properties:
             views = [symbolic.view(v) for v in op.operands if isinstance(v.type, MemRefType)]
             if views:
                 is_idle = fn.any_of(*(view.is_empty for view in views))
@@ -96,7 +97,7 @@ def _division(op: Operation, symbolic: Symbolic) -> Requirements:
     left, right = map(symbolic.number, op.operands)
     yield Requirement(fn.ne(right, 0), "division by zero: {} / {}", (left, right))
     if op.name in SIGNED_QUOTIENTS:
-        lowest = -(2 ** (getattr(op.results[0].type, "bitwidth", 64) - 1))
+        lowest = -(2 ** (bit_width(op.results[0].type) - 1))
         fits = fn.any_of(fn.ne(right, -1), fn.ne(left, lowest))
         yield Requirement(fits, "division overflows: {} / {}", (left, right))
 

@@ -6,9 +6,15 @@ from xdsl.dialects import arith, llvm, memref
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, MemRefType, VectorType, i1
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import type_view, unknown_view, view_type
+from xdsl_memref_ext.dialects.memref_types import (
+    bit_width,
+    ranked_type,
+    type_view,
+    unknown_view,
+    view_type,
+)
 from xdsl_memref_ext.dialects.view_ops import RankOp
-from xdsl_memref_ext.dialects.view_semantics import as_typed, derive, derive_reshape
+from xdsl_memref_ext.dialects.view_semantics import as_typed, derive, derive_reshape, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout import requirements as require
 from xdsl_memref_ext.layout.expr import Num
@@ -48,7 +54,7 @@ class Probe:
                 )
             )
         elif op.name == "memref.cast":
-            self._cast(op.operands[0], cast(MemRefType, op.results[0].type))
+            self._cast(op.operands[0], result_type(op))
         elif op.name == "memref.copy":
             self._copy(*op.operands)
         elif op.name == "memref.reshape":
@@ -109,7 +115,7 @@ class Probe:
             count = emit.symbolic.view(source).count
 
         def size_at(axis: Num) -> Num:
-            element = cast(MemRefType, shape.type).element_type
+            element = ranked_type(shape).element_type
             return emit.number(emit.value(memref.LoadOp, [shape, emit.index(axis)], element))
 
         if isinstance(result, MemRefType):
@@ -158,7 +164,7 @@ class Probe:
 
         yield Requirement(nowhere(equals(right, 0)), "division by zero")
         if self.op.name in SIGNED_QUOTIENTS:
-            lowest = equals(left, -(2 ** (getattr(scalar, "bitwidth", 64) - 1)))
+            lowest = equals(left, -(2 ** (bit_width(scalar) - 1)))
             yield Requirement(
                 nowhere(emit.binary(arith.AndIOp, lowest, equals(right, -1))), "division overflows"
             )

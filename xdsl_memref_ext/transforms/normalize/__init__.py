@@ -10,13 +10,9 @@ from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 
 from xdsl_memref_ext.collector import collector_paused
+from xdsl_memref_ext.dialects.values import declared_types
 from xdsl_memref_ext.errors import error_at
-from xdsl_memref_ext.transforms.normalize.obstacles import (
-    Obstacle,
-    declared_types,
-    has_strides,
-    is_tiled,
-)
+from xdsl_memref_ext.transforms.normalize.obstacles import Obstacle, has_strides, is_tiled
 from xdsl_memref_ext.transforms.normalize.strided import flatten_strided_layouts
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import StridedObstacles
 from xdsl_memref_ext.transforms.normalize.tiled import store_tiled_layouts

@@ -21,19 +21,12 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues
 from xdsl.rewriter import Rewriter
 
+from xdsl_memref_ext.dialects.memref_types import ranked_type
 from xdsl_memref_ext.dialects.structured_maps import integers
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.transforms.channels import (
-    IN,
-    OUT,
-    SEGMENTS,
-    Slot,
-    received_by,
-    sent_by,
-)
+from xdsl_memref_ext.transforms.channels import IN, OUT, SEGMENTS, Slot, received_by, sent_by
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
-from xdsl_memref_ext.transforms.lower_structured import erase
 from xdsl_memref_ext.transforms.redirect import Redirector, emitter_after
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
@@ -70,7 +63,7 @@ class Boundaries(ABC):
 
     def retype(self, memref: SSAValue, indices: Values) -> None:
         """Make `memref` the storage, and give its users a packed value."""
-        kind = cast(MemRefType, memref.type)
+        kind = ranked_type(memref)
         storage = Rewriter.replace_value_with_new_type(memref, self.storage_type(kind))
         uses = list(storage.uses)
         packed = self.pack(emitter_after(storage), storage, indices, kind)
@@ -152,4 +145,4 @@ def selects_to_branches(ops: Sequence[Operation], applies: Callable[[Attribute],
             regions = [emitter.region(lambda choice=choice: [choice]) for choice in choices]
             branch = emitter.create(scf.IfOp, [condition], op.result_types, regions)
             op.results[0].replace_all_uses_with(branch.results[0])
-            erase(op)
+            Rewriter.erase_op(op)

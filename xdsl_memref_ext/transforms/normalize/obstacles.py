@@ -1,9 +1,8 @@
 """Finds the memrefs that must keep their layout, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 from xdsl.dialects.builtin import AffineMapAttr, MemRefType, ModuleOp, NoneAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -11,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl_memref_ext.dialects.memref_types import has_identity_layout, is_strided
 from xdsl_memref_ext.dialects.symbols import lookup_symbol
 from xdsl_memref_ext.errors import position_of
-from xdsl_memref_ext.transforms.channels import Node, received_by, sent_by
+from xdsl_memref_ext.transforms.channels import Node, reachable, received_by, sent_by
 from xdsl_memref_ext.transforms.module_symbols import has_body, is_public
 
 
@@ -37,22 +36,6 @@ def has_strides(kind: Attribute) -> bool:
     if not isinstance(kind, MemRefType) or isinstance(kind.layout, NoneAttr):
         return False
     return is_strided(kind) and not has_identity_layout(kind)
-
-
-def values_made_by(op: Operation) -> Iterator[SSAValue]:
-    yield from op.results
-    for region in op.regions:
-        for block in region.blocks:
-            yield from block.args
-
-
-def declared_types(op: Operation) -> Iterator[Attribute]:
-    yield from (value.type for value in values_made_by(op))
-    if op.name == "func.func":
-        signature: Any = op.properties["function_type"]
-        yield from (*signature.inputs, *signature.outputs)
-    elif op.name == "memref.global":
-        yield op.properties["type"]
 
 
 def is_open(function: Operation | Block) -> bool:
@@ -107,8 +90,4 @@ class Obstacles:
             self.found[Obstacle(op, reason)] = None
 
     def spread(self) -> None:
-        pending = list(self.blocked)
-        while pending:
-            fresh = set(self._edges.get(pending.pop(), ())) - self.blocked
-            self.blocked |= fresh
-            pending += fresh
+        self.blocked = reachable(self.blocked, self._edges)

@@ -11,10 +11,12 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl_memref_ext.dialects.memref_types import (
     allocated_view,
     has_identity_layout,
+    ranked_type,
     type_view,
     view_type,
 )
-from xdsl_memref_ext.dialects.view_semantics import result_type
+from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import QUERIES, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, symbols_of
 from xdsl_memref_ext.layout.flat import cover, recombined, size_at
@@ -34,7 +36,6 @@ from xdsl_memref_ext.transforms.normalize.boundaries import (
 from xdsl_memref_ext.transforms.normalize.obstacles import has_strides
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import (
     BUFFER_USERS,
-    QUERIES,
     RETYPING,
     StridedObstacles,
 )
@@ -96,7 +97,7 @@ class _Flattener(Boundaries):
         return packed
 
     def unpack(self, user: Operation, memref: SSAValue) -> Values:
-        kind, view = cast(MemRefType, memref.type), self.symbolic.view(memref)
+        kind, view = ranked_type(memref), self.symbolic.view(memref)
         storage, wanted, emitter = (
             self._buffer(memref),
             _storage_type(kind),
@@ -113,13 +114,12 @@ class _Flattener(Boundaries):
     def _buffer(self, memref: SSAValue) -> SSAValue:
         """An identity memref of rank 1 that `memref` lies in, indexed by address."""
         root, within = self.lineages[memref].root, self.lineages[memref].within
-        kind = cast(MemRefType, within.type)
+        kind = ranked_type(within)
         if within is root and has_identity_layout(kind) and kind.get_num_dims() == 1:
             return root
         if within not in self.buffers:
             emitter, view = emitter_after(within, self.symbolic), self.symbolic.view(within)
-            maker = within.owner
-            if isinstance(maker, Operation) and maker.name == "memref.reinterpret_cast":
+            if maker := producer(within, "memref.reinterpret_cast"):
                 root = maker.operands[0] if within is root else root
                 if self.has_checks:
                     self._check_start(emitter, maker, view)

@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import allocated_view, is_strided, type_view
-from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
+from xdsl_memref_ext.dialects.values import values_made_by
+from xdsl_memref_ext.dialects.view_semantics import QUERIES, mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.transforms.channels import BRANCHES, IN, Slot, signature_slots
 from xdsl_memref_ext.transforms.effects import is_memref
@@ -24,7 +25,6 @@ from xdsl_memref_ext.transforms.normalize.obstacles import (
     functions_used_as_values,
     has_strides,
     is_open,
-    values_made_by,
 )
 from xdsl_memref_ext.transforms.redirect import ELEMENT_ACCESSES
 from xdsl_memref_ext.transforms.symbolic import view_source
@@ -35,7 +35,6 @@ BUFFER_USERS = (
     "memref.reinterpret_cast",
 )
 """The ops that want only the buffer of their first operand."""
-QUERIES = ("memref.dim", "memref.rank", "memref.extract_strided_metadata")
 RETYPING = ("memref.cast", "memref.subview", "memref.transpose", "linalg.reshape")
 """The views whose result may have the identity layout while their source has not."""
 

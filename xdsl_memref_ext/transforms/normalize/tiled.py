@@ -6,9 +6,10 @@ from typing import Any, cast
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, MemRefType, ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import view_type
+from xdsl_memref_ext.dialects.memref_types import ranked_type, view_type
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.flat import size_at
@@ -18,7 +19,6 @@ from xdsl_memref_ext.transforms.channels import OUT, Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
 from xdsl_memref_ext.transforms.emitter import Emitter, Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
-from xdsl_memref_ext.transforms.lower_structured import erase
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body
 from xdsl_memref_ext.transforms.nearby import Nearby
 from xdsl_memref_ext.transforms.normalize import tiled_types
@@ -104,7 +104,7 @@ class _Untiler(Boundaries):
 
     def _convert_use(self, op: Operation, position: int) -> None:
         emitter, memref = Emitter(op, Nearby()), op.operands[position]
-        kind, (storage, *indices) = cast(MemRefType, memref.type), self.packs[memref].operands
+        kind, (storage, *indices) = ranked_type(memref), self.packs[memref].operands
         number, rest = emitter.symbolic.number, iter(indices)
         sizes = mixed(kind.get_shape(), rest, number)
         if op.name in ("memref.dim", "memref.rank"):
@@ -113,9 +113,9 @@ class _Untiler(Boundaries):
             )
             op.results[0].replace_all_uses_with(emitter.index(answer))
             self.redirector.release(op.operands[1:])
-            erase(op)
+            Rewriter.erase_op(op)
         elif op.name == "memref.prefetch":
-            erase(op)
+            Rewriter.erase_op(op)
         elif op.name in BUFFER_USERS:
             op.operands[0] = storage
         elif op.name in CASTS and is_tiled(wanted := result_type(op)):
@@ -134,7 +134,7 @@ class _Untiler(Boundaries):
     def convert_access(self, op: Operation) -> None:
         if (pack := self.packs.get(memref := accessed_memref(op))) is None:
             return
-        kind, storage = cast(MemRefType, memref.type), pack.operands[0]
+        kind, storage = ranked_type(memref), pack.operands[0]
         layout, number = tiled_types.layout_map(kind), self.redirector.symbolic.number
         symbols = pack.operands[len(pack.operands) - layout.num_symbols :]
         indices = apply_map(layout, [*access_indices(op, number), *map(number, symbols)])

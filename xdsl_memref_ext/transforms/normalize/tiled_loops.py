@@ -12,12 +12,15 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
 )
 from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.dialects.symbols import referenced
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import source_type
-from xdsl_memref_ext.transforms.channels import referenced, signature_slots
+from xdsl_memref_ext.transforms.channels import signature_slots
 from xdsl_memref_ext.transforms.emitter import Emitter
-from xdsl_memref_ext.transforms.lower_structured import erase, lower_structured
+from xdsl_memref_ext.transforms.lower_structured import lower_structured
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body, is_public
 from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
 from xdsl_memref_ext.transforms.normalize.obstacles import Obstacles, is_tiled
@@ -48,7 +51,7 @@ def lower_whole_array_ops(module: ModuleOp, obstacles: Obstacles) -> bool:
 
 def _may_overlap(first: SSAValue, second: SSAValue) -> bool:
     def is_new(base: SSAValue) -> bool:
-        return isinstance(base.owner, Operation) and base.owner.name in ALLOCATIONS
+        return producer(base, *ALLOCATIONS) is not None
 
     def is_older(base: SSAValue) -> bool:
         """Whether `base` was there before the function made any buffer."""
@@ -73,7 +76,7 @@ def _copy_through_temporary(op: Operation, symbolic: Symbolic) -> None:
     emitter.create(memref.DeallocOp, [temporary])
     for copy in copies:
         lower_structured(copy, symbolic)
-    erase(op)
+    Rewriter.erase_op(op)
 
 
 def separate_public_entries(module: ModuleOp) -> None:

@@ -6,13 +6,10 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.dialects.symbols import referenced
+from xdsl_memref_ext.dialects.values import values_made_by
 from xdsl_memref_ext.layout.expr import Symbol
-from xdsl_memref_ext.transforms.channels import (
-    BRANCHES,
-    Node,
-    referenced,
-    signature_slots,
-)
+from xdsl_memref_ext.transforms.channels import BRANCHES, Node, signature_slots
 from xdsl_memref_ext.transforms.induction import accessed_memref
 from xdsl_memref_ext.transforms.normalize import tiled_types
 from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
@@ -20,7 +17,6 @@ from xdsl_memref_ext.transforms.normalize.obstacles import (
     Obstacles,
     functions_used_as_values,
     is_tiled,
-    values_made_by,
 )
 from xdsl_memref_ext.transforms.normalize.strided_obstacles import BUFFER_USERS
 from xdsl_memref_ext.transforms.redirect import ELEMENT_ACCESSES

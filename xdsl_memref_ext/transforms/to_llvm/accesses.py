@@ -6,7 +6,9 @@ from typing import Any, cast
 from xdsl.dialects.builtin import IntegerType, VectorType, i1, i64
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS, KINDS
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -37,13 +39,13 @@ _ACQUIRE_RELEASE, _MONOTONIC = 6, 2
 def _pointer(lower: Lowering, op: Operation) -> SSAValue:
     memref = accessed_memref(op)
     element_size(op, memref)
-    if getattr(memref.owner, "name", None) == "memref.extract_strided_metadata":
+    if producer(memref, "memref.extract_strided_metadata"):
         # A base buffer claims one element at the base pointer, where there may be none.
         check_inside_buffer(lower, op, lower[memref], memref)
     moved, element = (op.results or op.operands)[0].type, cast(Any, memref.type).element_type
     if moved != element:
         lanes = cast(VectorType, moved)
-        packed = getattr(element, "bitwidth", 64) == 8 * element_size(op, memref)
+        packed = bit_width(element) == 8 * element_size(op, memref)
         if (
             lanes.get_num_dims() > 1
             or not packed

@@ -21,6 +21,7 @@ from xdsl_memref_ext.dialects.memref_types import (
     static_part,
     type_view,
 )
+from xdsl_memref_ext.dialects.view_semantics import result_type
 from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.layout.flat import cover
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
@@ -85,7 +86,7 @@ def lower_global(program: Program, op: Operation, name: str, linkage: str) -> Op
 
 def get_global_pattern(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     emit, program, source_name = lower.emit, lower.program, referenced_name(op, "name") or ""
-    name, memref = program.names[source_name], cast(MemRefType, op.results[0].type)
+    name, memref = program.names[source_name], result_type(op)
     before, size = (count * element_size(op, op.results[0]) for count in _storage(memref))
     allocated = first = emit.symbol_address(name)
     if program.tracked:

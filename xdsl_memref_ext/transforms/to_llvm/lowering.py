@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from xdsl.dialects.builtin import FunctionType, IntegerAttr, MemRefType
+from xdsl.dialects.builtin import FunctionType, IntegerAttr
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes
+from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement
@@ -61,8 +62,7 @@ class Lowering:
         return self.descriptors.get(value, value)
 
     def number(self, value: SSAValue) -> Num:
-        op = value.owner
-        if isinstance(op, Operation) and op.name == "arith.constant":
+        if op := producer(value, "arith.constant"):
             return cast(IntegerAttr, op.properties["value"]).value.data
         return self.emit.number(value)
 
@@ -80,7 +80,7 @@ class Lowering:
 
     def element_pointer(self, memref: SSAValue, indices: Sequence[Num]) -> SSAValue:
         descriptor: Ranked = self[memref]
-        element = llvm_type(cast(MemRefType, memref.type).element_type)
+        element = llvm_type(ranked_type(memref).element_type)
         return self.emit.at(descriptor.aligned, descriptor.view.address(indices), element)
 
 
@@ -100,7 +100,7 @@ def blaming(op: Operation) -> Iterator[None]:
 
 
 def element_size(op: Operation, memref: SSAValue) -> int:
-    element = cast(MemRefType, memref.type).element_type
+    element = ranked_type(memref).element_type
     if (size := element_bytes(element)) is None:
         raise error_at(op, f"cannot be lowered: elements of type '{element}' have no known size")
     return size

@@ -7,8 +7,13 @@ from typing import cast
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import type_view
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, result_type
+from xdsl_memref_ext.dialects.memref_types import ranked_type, type_view
+from xdsl_memref_ext.dialects.view_semantics import (
+    VIEW_OPS,
+    derive,
+    derive_reinterpret_cast,
+    result_type,
+)
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, complexity, interval
 from xdsl_memref_ext.layout.flat import size_at
@@ -30,11 +35,7 @@ from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     descriptor_bytes,
     load_value,
 )
-from xdsl_memref_ext.transforms.to_llvm.lowering import (
-    Lowering,
-    Pattern,
-    element_size,
-)
+from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern, element_size
 
 # A longer expression is computed on the spot, so that the work on a chain stays linear.
 _MAX_COMPLEXITY = 6
@@ -91,7 +92,7 @@ def check_inside_buffer(lower: Lowering, op: Operation, found: Ranked, memref: S
 
 def _reinterpret_cast(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     emit, source = lower.emit, lower[op.operands[0]]
-    view = typed(lower, derive(op, View(0, (), ()), lower.number).view, result_type(op))
+    view = typed(lower, derive_reinterpret_cast(op, lower.number).view, result_type(op))
     result = Ranked(allocated_of(emit, source), aligned_of(emit, source), view)
     check_inside_buffer(lower, op, result, op.results[0])
     return [result]
@@ -114,7 +115,7 @@ def _reshape(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     allocated, aligned = allocated_of(emit, source), aligned_of(emit, source)
 
     def extent(axis: Num) -> Num:
-        element = cast(MemRefType, shape.type).element_type
+        element = ranked_type(shape).element_type
         size = emit.load(lower.element_pointer(shape, [axis]), element, 1)
         return emit.number(emit.convert(size, INDEX), 0, MAX_EXTENT)
 
