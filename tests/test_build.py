@@ -253,3 +253,28 @@ def test_llvm_ir_names_its_cpu():
 )
 def test_the_vector_width_follows_the_cpu(cpu, vector_bytes):
     assert Machine("x86_64-linux-gnu", cpu).target.vector_bytes == vector_bytes
+
+
+@needs_cc
+@pytest.mark.parametrize("checks", ["", "--unchecked"])
+def test_the_header_declares_the_storage_of_tiles_and_nested_functions(checks):
+    Path("tiles.mlir").write_text("""
+    !tiles = memref<?xi32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+    module { module @inner {
+      func.func @tile(%from: memref<?xi32>, %n: index) -> !tiles {
+        %to = memref.alloc(%n) : !tiles
+        memref.copy %from, %to : memref<?xi32> to !tiles
+        return %to : !tiles
+      }
+    } }""")
+    Path("caller.c").write_text("""#include "tiles.h"
+    int main(void) {
+      int32_t a[6] = {1, 2, 3, 4, 5, 6};
+      memref_1d_i32 from = {a, a, 0, {6}, {1}};
+      memref_2d_i32 to;
+      _mlir_ciface_tile(&to, &from, 6);
+      return !(to.sizes[0] == 2 && to.sizes[1] == 4 && to.aligned[to.strides[0] + 1] == 6);
+    }""")
+    build(f"tiles.mlir -o tiles.o --header tiles.h {checks}")
+    run("cc", "-Werror", "caller.c", "tiles.o", "-o", "caller")
+    run("./caller")

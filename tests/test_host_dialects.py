@@ -213,6 +213,40 @@ def test_a_cast_to_bf16_rounds_once(kind, number):
     assert list(map(lib.f, near_ties)) == [rounded(n, "bf16") for n in near_ties]
 
 
+@pytest.mark.parametrize(
+    ("cast", "kind", "sign", "shift"),
+    [
+        ("sitofp", "i64", 1, 0),
+        ("sitofp", "i64", -1, 0),
+        ("uitofp", "i64", 1, 1),
+        ("sitofp", "i128", -1, 25),
+        ("uitofp", "i128", 1, 65),
+    ],
+)
+def test_a_cast_of_an_integer_that_f64_cannot_hold_to_bf16_rounds_once(cast, kind, sign, shift):
+    tops = [2 ** (bits + shift) for bits in (52, 53, 54, 62)]
+    numbers = [sign * (t + k * (t >> 8) + d) for t in tops for k in (1, 3) for d in (-1, 0, 1)]
+    lines = (
+        f"""%a{k} = arith.constant {number} : {kind}
+        %b{k} = arith.{cast} %a{k} : {kind} to bf16
+        %c{k} = arith.extf %b{k} : bf16 to f32
+        affine.store %c{k}, %out[{k}] : memref<?xf32>"""
+        for k, number in enumerate(numbers)
+    )
+    out = np.zeros(len(numbers), np.float32)
+    ext.jit(f"func.func @f(%out: memref<?xf32>) {{ {' '.join(lines)} return }}").f(out)
+    assert out.tolist() == [rounded(number, "bf16") for number in numbers]
+
+
+def test_a_comparison_that_canonicalize_folds_compiles():
+    text = """func.func @f(%x: i8) -> (i1, i1) {
+      %no = arith.cmpi ult, %x, %x : i8
+      %yes = arith.cmpi sge, %x, %x : i8
+      return %no, %yes : i1, i1
+    }"""
+    assert ext.jit(text, passes="canonicalize").f(3) == (False, True)
+
+
 def test_index_dialect():
     cases = {text: oracle for text, _, oracle in integer_cases("index")}
     stems = "add sub mul and or xor shl divs divu ceildivs ceildivu floordivs rems remu"

@@ -144,7 +144,7 @@ class _Header:
 
 
 def c_header(module: ModuleOp) -> str:
-    """`module` is not lowered yet."""
+    """`module` comes from `prepare`, so it is flat and its signatures hold storage, not tiles."""
     header = _Header()
     functions = [
         header.function(op)

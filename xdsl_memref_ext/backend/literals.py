@@ -88,7 +88,7 @@ def _nested(kind: Any, items: list[str]) -> str:
 
 def literal(value: Any, value_type: Any) -> str:
     if isinstance(value, IntegerAttr):
-        return str(value.value.data)
+        return str(int(value.value.data))  # xDSL's folds may leave a `bool`
     if isinstance(value, FloatAttr):
         return scalar_literal(type_text(value_type), cast(Any, value.type).pack([value.value.data]))
     if isinstance(value, ArrayAttr):

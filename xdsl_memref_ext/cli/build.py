@@ -13,6 +13,7 @@ from xdsl_memref_ext.backend.target import llvm_for_c
 from xdsl_memref_ext.cli.inputs import interruptible, machine_of, module_of
 from xdsl_memref_ext.cli.options import UserError
 from xdsl_memref_ext.cli.outputs import check_outputs, write_outputs
+from xdsl_memref_ext.transforms.pipeline import prepare
 
 _SUFFIXES = (".ll", ".s", ".o", ".so")
 
@@ -52,6 +53,7 @@ def main(options: Namespace) -> None:
     check_outputs([options.output, options.header], [options.input])
     with interruptible():
         machine, module = machine_of(options), module_of(options)
+        prepare(module, checks=options.checks)
         header = c_header(module) if options.header else ""
         code = _compiled(llvm_for_c(module, machine, checks=options.checks), machine, suffix)
     contents = {options.output: _shared_library(code) if suffix == ".so" else code}

@@ -114,7 +114,11 @@ def saturating_product(*factors: Num) -> Num:
     if known == 0 or not unknown:
         return known
     args = tuple(unknown) if known == 1 else (*unknown, known)
-    return args[0] if len(args) == 1 else _call(saturating_product, args, 0, INT64_MAX)
+    if len(args) == 1:
+        return args[0]
+    lows, highs = zip(*map(interval, args))
+    high = min(prod(highs), INT64_MAX) if min(lows) >= 0 else INT64_MAX
+    return _call(saturating_product, args, 0, high)
 
 
 def _sort_key(number: Num) -> list[tuple[list[int], int]]:

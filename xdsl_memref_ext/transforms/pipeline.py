@@ -15,7 +15,7 @@ from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
 
-Passes = str | Sequence[ModulePass | str]
+Passes = str | ModulePass | Sequence[ModulePass | str]
 """Passes, or pipelines as `xdsl-opt -p` takes them."""
 
 # Naming these changes nothing: they always run last, in the form that the interface needs.
@@ -24,14 +24,16 @@ _FINAL_PASSES = ("memref-ext-optimize-loops", "memref-ext-to-llvm")
 
 def parse_passes(passes: Passes) -> list[ModulePass]:
     found: list[ModulePass] = []
-    for item in [passes] if isinstance(passes, str) else passes:
+    for item in [passes] if isinstance(passes, str | ModulePass) else passes:
         if isinstance(item, str):
             try:
                 found += PassPipeline.parse_spec(Universe.get_multiverse().all_passes, item).passes
             except ArgSpecParseError as error:  # which is not an `Exception`
                 raise ValueError(str(error)) from None
-        else:
+        elif isinstance(item, ModulePass):  # pyright: ignore[reportUnnecessaryIsInstance]
             found.append(item)
+        else:
+            raise TypeError(f"a pass must be a pipeline or a ModulePass object, not {item!r}")
     return found
 
 

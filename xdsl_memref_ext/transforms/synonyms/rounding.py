@@ -13,7 +13,8 @@ from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
 from xdsl_memref_ext.transforms.synonyms.real import Real
 
-_F32_PRECISION = 24
+_F32_PRECISION, _F64_PRECISION = 24, 53
+_BF16_RANGE = 128
 
 
 def _element(number: Real) -> Any:
@@ -59,14 +60,24 @@ def _rounded(exact: Real, element: Attribute, mode: str) -> Real:
 
 
 def _truncate(expander: Expander, op: Any) -> Values | None:
-    exact, element = (
-        Real(expander, op.operands[0], {}),
-        get_element_type_or_self(op.results[0].type),
-    )
+    exact = Real(expander, op.operands[0], {})
+    element = get_element_type_or_self(op.results[0].type)
     mode = op.properties.get("roundingmode")
     if mode is None and (_element(exact), element) != (f64, bf16):
         return None
     return [_rounded(exact, element, ROUNDING_MODES[0 if mode is None else mode.value.data]).value]
+
+
+def _as_f64_for_bf16(integer: Real, op_type: type[Operation]) -> Real:
+    """An f64 that rounds to the same bf16 as `integer` does."""
+    nearest, width = _cast(integer, op_type, f64), _element(integer).bitwidth
+    # Each step serves a range of magnitudes. One odd bit stands for all that f64 has no room for.
+    for bits in range(_F64_PRECISION, min(width, _BF16_RANGE), _F32_PRECISION):
+        low = 2 ** (bits - _F32_PRECISION) - 1
+        carry = integer.apply(arith.AndIOp, low).apply(arith.AddiOp, low)
+        odd = integer.apply(arith.OrIOp, carry).apply(arith.AndIOp, ~low)
+        nearest = nearest.unless(abs(nearest).test("oge", 2.0**bits), _cast(odd, op_type, f64))
+    return nearest
 
 
 def _from_integer(expander: Expander, op: Operation) -> Values | None:
@@ -74,7 +85,7 @@ def _from_integer(expander: Expander, op: Operation) -> Values | None:
     element = get_element_type_or_self(op.results[0].type)
     if element != bf16 or _element(integer).bitwidth <= _F32_PRECISION:
         return None
-    return [_nearest(_cast(integer, type(op), f64), bf16).value]
+    return [_nearest(_as_f64_for_bf16(integer, type(op)), bf16).value]
 
 
 RULES: dict[str, Rule] = {
