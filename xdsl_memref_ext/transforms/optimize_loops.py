@@ -27,10 +27,8 @@ from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
-_MAX_VERSIONS = 6
 
-
-def likely_plans(found: LoopNest, target: Target, limit: int = _MAX_VERSIONS) -> list[Plan]:
+def likely_plans(found: LoopNest, target: Target, limit: int | None = None) -> list[Plan]:
     """Plans for guessed inputs. Each is for an input that those before it turn away."""
     plans: list[Plan] = []
     for example in islice(examples(found), limit):

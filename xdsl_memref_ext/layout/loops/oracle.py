@@ -49,6 +49,10 @@ class Oracle:
         """For a shortcut that needs `condition`, where the long way is always right."""
         return self.holds(condition) if self.value(condition) else self.suggests(condition)
 
+    def is_given(self, condition: Num) -> bool:
+        """For a small gain, which is not worth turning inputs away if the example is a guess."""
+        return self.holds(condition) if self._picky else condition == 1
+
     def pin(self, number: Num) -> int:
         """Specialize on the value of `number`."""
         if not isinstance(number, int):

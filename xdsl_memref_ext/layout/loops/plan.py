@@ -61,7 +61,7 @@ def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int
     for inner in (axis for axis in axes if nest.extents[axis] != 1):
         extent = nest.extents[inner]
         even = (fn.eq(s.strides[kept[-1]], s.strides[inner] * extent) for s in nest.streams)
-        if kept and oracle.allows(fn.all_of(*even)):
+        if kept and oracle.is_given(fn.all_of(*even)):
             nest = nest.sliced(inner, 0, extent * nest.extents[kept.pop()])
         kept.append(inner)
     return nest, kept

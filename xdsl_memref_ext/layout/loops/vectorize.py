@@ -84,7 +84,11 @@ class _Search:
         extent = self.nest.extents[axis]
         while wanted > 1:
             span = step * wanted
-            if fn.mod(extent, span) == 0 or self.oracle.allows(fn.le(span * slack, extent)):
+            if (
+                fn.mod(extent, span) == 0
+                or self.oracle.suggests(fn.le(span * slack, extent))
+                and self.oracle.holds(fn.le(span, extent))
+            ):
                 break
             wanted //= 2
         return wanted

@@ -1,45 +1,61 @@
 """Likely inputs of a nest, for code that is built before it runs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import cast
 
 from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.layout.expr import Symbol, symbols_of
 from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.symbolic import Field
 
-_LONG = 256
-_SHORT_EXTENTS = (2, 3, 4)
+# These are odd, so that no plan counts on rows that are aligned.
+_LONG, _MEDIUM = 251, 19
+_SHORT_EXTENTS = (3, 4, 2)
 
 
 def _rank(field: Field) -> int:
     return cast(MemRefType, field.memref.type).get_num_dims()
 
 
-def _example(found: LoopNest, turned: object = None) -> dict[Symbol, int]:
-    """Long axes, in buffers far apart. All are row-major but `turned`, which is column-major."""
+def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) -> dict[Symbol, int]:
+    """Buffers that lie far apart. They are row-major, but for the `turned` ones."""
     example: dict[Symbol, int] = {}
     for symbol in set(found.nest.symbols()).union(*map(symbols_of, found.positive)):
         field = symbol.origin
-        example[symbol] = min(max(_LONG, symbol.low), symbol.high)
+        example[symbol] = min(max(extent, symbol.low), symbol.high)
         if isinstance(field, Field):
-            view = dense([_LONG] * _rank(field))
-            strides = view.strides[::-1] if turned is field.memref else view.strides
+            view = dense([extent] * _rank(field))
+            strides = view.strides[::-1] if field.memref in turned else view.strides
             example[symbol] = cast(int, (0, *view.sizes, *strides)[field.position])
     return example | {symbol: k << 56 for k, symbol in enumerate(found.pointers.values(), 1)}
 
 
+def _innermost_sizes(found: LoopNest) -> list[frozenset[Symbol]]:
+    """For each stream with rows, the symbols that stand for the length of its rows."""
+    groups: dict[frozenset[Symbol], None] = {}
+    for stream in found.nest.in_memory:
+        walk = [(s, n) for s, n in zip(stream.strides, found.nest.extents) if s != 0 and n != 1]
+        extents = [symbols_of(extent) for stride, extent in walk if stride == 1]
+        if len(walk) > 1 and any(extents):
+            fields = [
+                s for stride, _ in walk for s in symbols_of(stride) if isinstance(s.origin, Field)
+            ]
+            last = [symbol for symbol in fields if symbol.origin.position == _rank(symbol.origin)]
+            groups[frozenset(last).union(*extents)] = None
+    return list(groups)[::-1]
+
+
 def examples(found: LoopNest) -> Iterator[dict[Symbol, int]]:
     """The most likely example comes first."""
-    yield (likely := _example(found))
-    fields = {
-        symbol: symbol.origin for symbol in found.nest.symbols() if isinstance(symbol.origin, Field)
-    }
-    for memref in dict.fromkeys(f.memref for f in fields.values() if f.position > _rank(f) > 1):
-        yield _example(found, memref)
-    last_sizes = [symbol for symbol, field in fields.items() if field.position == _rank(field) > 0]
-    if last_sizes and found.nest.rank > 1 + found.nest.is_copy:
+    yield (likely := _example(found, _LONG))
+    fields = [symbol.origin for symbol in found.nest.symbols() if isinstance(symbol.origin, Field)]
+    strided = list(dict.fromkeys(f.memref for f in fields if f.position > _rank(f) > 1))
+    for turned in (strided, *([memref] for memref in strided[:2])):
+        yield _example(found, _LONG, turned)
+    for symbols in _innermost_sizes(found)[:2]:
         for extent in _SHORT_EXTENTS:
-            yield likely | dict.fromkeys(last_sizes, extent)
+            yield likely | dict.fromkeys(symbols, extent)
+    yield _example(found, _MEDIUM)
