@@ -359,3 +359,11 @@ def test_the_command_line_keeps_them_too(tmp_path, capsys):
     (path := tmp_path / "in.mlir").write_text(function("(%i: index) -> f32", body, "main"))
     assert main(["run", str(path), "-p", "memref-ext-fold-views", "2"]) != 0
     assert "index 2 is out of bounds for axis 0 of size 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("checks", [True, False])
+@pytest.mark.parametrize("name", ["memref_ext.is_live.0", "memref_ext.check.0", "memref_ext.entry"])
+def test_our_own_names_are_refused(name, checks):
+    callee = f"func.func private @{name}() {{ return }}"
+    with pytest.raises(ext.CompileError, match=r"<string>:4:1: .* 'memref_ext.' are reserved"):
+        compiled("()", f"call @{name}() : () -> ()", callee, checks=checks)

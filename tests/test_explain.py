@@ -129,3 +129,12 @@ def test_the_picture_in_the_docs_is_up_to_date(tmp_path, capsys):
     assert main(["explain", str(path), "--svg", str(tmp_path / "views.svg")]) == 0
     assert capsys.readouterr().out == f"{ext.explain(path)}\n"
     assert (tmp_path / "views.svg").read_bytes() == (ROOT / "docs" / "views.svg").read_bytes()
+
+
+def test_splitting_an_axis_cannot_overflow():
+    text = """func.func @f(%row: memref<?xf32>) {
+      %0 = linalg.reshape %row [affine_map<(i, c) -> (i, c)>] : memref<?xf32> into memref<?x3xf32>
+      return
+    }"""
+    (check,) = re.findall("checked at run time: (.*)", str(ext.explain(text)))
+    assert check.startswith("element counts differ")

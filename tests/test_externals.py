@@ -15,6 +15,7 @@ from xdsl.ir import Dialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
+from xdsl.transforms.canonicalize import CanonicalizePass
 
 import xdsl_memref_ext as ext
 
@@ -211,3 +212,9 @@ def test_own_dialects_and_passes_get_checks_and_can_be_pickled():
             version(np.float32([5, 6]), 2)
     with pytest.raises(ext.CompileError, match="2:.*'own.peek' op cannot be lowered"):
         compiled(signature, body, ctx=ctx)
+
+
+def test_passes_may_be_one_pass_but_not_a_class():
+    assert compiled("() -> index", "return %c2 : index", passes=CanonicalizePass())() == 2
+    with pytest.raises(TypeError, match="a pass must be a pipeline or a ModulePass object"):
+        compiled("()", passes=[CanonicalizePass])

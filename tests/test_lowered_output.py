@@ -96,3 +96,28 @@ def test_lli_runs_the_output_of_the_target(path):
     command = ["lli-22", *(f"--dlopen={library}" for library in RUNNER_LIBRARIES)]
     printed = subprocess.check_output(command, input=text.getvalue(), text=True)
     assert printed.split() == " ".join(expected_output(path)).split()
+
+
+@needs_mlir
+@pytest.mark.parametrize("pipeline", ["canonicalize", ALL])
+@pytest.mark.parametrize(
+    ("kind", "values"), [("f32", [0.0, -0.0]), ("i1", [int(k % 3 == 0) for k in range(128)])]
+)
+def test_printed_constants_keep_their_values(kind, values, pipeline, capsys):
+    shape, last = f"{len(values)}x{kind}", len(values) - 1
+    text = f"""memref.global constant @g : memref<{shape}> = dense<{values}>
+    func.func @main() {{
+      %g = memref.get_global @g : memref<{shape}>
+      %x = affine.load %g[{last}] : memref<{shape}>
+      %y = affine.load %g[0] : memref<{shape}>
+      %v = arith.constant dense<{values}> : vector<{shape}>
+      %z = vector.extract %v[{last}] : {kind} from vector<{shape}>
+      vector.print %x : {kind}
+      vector.print %y : {kind}
+      vector.print %z : {kind}
+      return
+    }}"""
+    read = mlir_opt(str(lowered(text, pipeline)))
+    assert read.returncode == 0, read.stderr
+    ext.jit(read.stdout).main()
+    assert capsys.readouterr().out.split() == [f"{values[k]:g}" for k in (last, 0, last)]

@@ -27,8 +27,8 @@ class InsertChecksPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if CHECKED in op.attributes:
             return
-        op.attributes[CHECKED] = UnitAttr()
         lower_synonyms(op)
+        op.attributes[CHECKED] = UnitAttr()
         symbols = ModuleSymbols(op)
         lifetimes = Lifetimes(symbols)
         for function in [child for child in op.ops if child.name == "func.func"]:

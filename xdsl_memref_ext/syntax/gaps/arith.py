@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from xdsl.dialects import arith
 from xdsl.dialects.arith import FastMathFlagsAttr, boolLike, floatingPointLike
 from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
     IndexType,
     IntegerAttr,
     SignlessIntegerConstraint,
@@ -27,14 +28,20 @@ from xdsl.irdl import (
     traits_def,
 )
 from xdsl.parser import Parser
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.printer import Printer
-from xdsl.traits import HasCanonicalizationPatternsTrait, Pure
+from xdsl.traits import Pure
 
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.layout.expr import wrapped
+from xdsl_memref_ext.syntax.constants import print_dense
 from xdsl_memref_ext.syntax.gaps import phrases
-from xdsl_memref_ext.syntax.gaps.defining import OpType, named, redefined, shaped_like
+from xdsl_memref_ext.syntax.gaps.defining import (
+    OpType,
+    named,
+    patterns_where,
+    redefined,
+    shaped_like,
+)
 from xdsl_memref_ext.syntax.gaps.phrases import INDEX, expect_types, print_types, print_values
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
@@ -102,21 +109,6 @@ class _Comparison(IRDLOperation):
         expect_types("results", self.result_types, [shaped_like(self.operands[0].type, i1)])
 
 
-class _CompareEqualScalars(RewritePattern):
-    """xDSL's patterns, which give a scalar whatever is compared."""
-
-    def match_and_rewrite(self, op: Any, rewriter: PatternRewriter, /) -> None:
-        for pattern in arith.CmpiHasCanonicalizationPatterns.get_canonicalization_patterns():
-            if op.result.type == i1 and not rewriter.has_done_action:
-                pattern.match_and_rewrite(op, rewriter)
-
-
-class _CmpiPatterns(HasCanonicalizationPatternsTrait):
-    @classmethod
-    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        return (_CompareEqualScalars(),)
-
-
 @redefines(arith.CmpiOp)
 class CmpiOp(_Comparison):
     PREDICATES: ClassVar = arith.CMPI_COMPARISON_OPERATIONS
@@ -125,7 +117,11 @@ class CmpiOp(_Comparison):
     lhs = operand_def(T)
     rhs = operand_def(T)
 
-    traits = traits_def(Pure(), _CmpiPatterns())
+    # xDSL's patterns give a scalar whatever is compared.
+    traits = traits_def(
+        Pure(),
+        patterns_where(lambda op: op.result.type == i1, arith.CmpiHasCanonicalizationPatterns),
+    )
 
 
 @redefines(arith.CmpfOp)
@@ -171,6 +167,17 @@ class SelectOp(IRDLOperation):
         expect(fits, "expected a condition of type i1, or of the shape of the result")
 
 
+class ConstantOp(arith.ConstantOp):
+    def print(self, printer: Printer) -> None:
+        value: Any = self.value
+        if not isinstance(value, DenseIntOrFPElementsAttr):
+            return super().print(printer)
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(" ")
+        print_dense(printer, value)
+        printer.print_string(f" : {value.type}")
+
+
 class AddUIExtendedOp(arith.AddUIExtendedOp):
     def verify_(self) -> None:
         self.get_irdl_definition().verify(self)
@@ -189,5 +196,6 @@ OP_CLASSES = [
     AddUIExtendedOp,
     CmpfOp,
     CmpiOp,
+    ConstantOp,
     SelectOp,
 ]

@@ -13,14 +13,13 @@ from xdsl.dialects.builtin import (
     SymbolNameConstraint,
     TensorType,
     UnitAttr,
-    i1,
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation, opt_prop_def, prop_def
 from xdsl.printer import Printer
 
 from xdsl_memref_ext.dialects.view_types import expect
-from xdsl_memref_ext.syntax.constants import constant_bytes
+from xdsl_memref_ext.syntax.constants import print_dense
 from xdsl_memref_ext.syntax.gaps.func import expect_visibility
 from xdsl_memref_ext.syntax.gaps.memref_access import expect_alignment
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
@@ -28,16 +27,6 @@ from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
 def _tensor_like(type: MemRefType) -> TensorType:
     return TensorType(type.element_type, type.get_shape())
-
-
-def _print_dense(printer: Printer, value: DenseIntOrFPElementsAttr) -> None:
-    """xDSL takes [0.0, -0.0] for a splat, and its hexadecimal form of i1 is not MLIR's."""
-    _, is_splat = constant_bytes(value)
-    if is_splat or not len(value) or not (value.get_element_type() == i1 or value.is_splat()):
-        value.print_without_type(printer)
-        return
-    with printer.delimited("dense<", ">"):
-        value._print_dense_list(value.get_values(), value.get_shape(), printer)
 
 
 @redefines(memref.GlobalOp)
@@ -107,7 +96,7 @@ class GlobalOp(IRDLOperation):
                 printer.print_string(f" = dense_resource<{value.resource_handle.data}>")
             case DenseIntOrFPElementsAttr() as value:
                 printer.print_string(" = ")
-                _print_dense(printer, value)
+                print_dense(printer, value)
         alignment = {} if self.alignment is None else {"alignment": self.alignment}
         printer.print_op_attributes(alignment | self.attributes)
 

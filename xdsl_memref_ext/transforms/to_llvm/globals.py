@@ -26,13 +26,18 @@ from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.layout.flat import cover
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.limits import MAX_GLOBAL_BYTES
-from xdsl_memref_ext.syntax.constants import constant_bytes
+from xdsl_memref_ext.syntax.constants import constant_bytes, is_misprinted
 from xdsl_memref_ext.transforms.llvm_types import llvm_type, nested_array
 from xdsl_memref_ext.transforms.module_symbols import referenced_name
 from xdsl_memref_ext.transforms.to_llvm import buffers
 from xdsl_memref_ext.transforms.to_llvm.buffers import Kind
 from xdsl_memref_ext.transforms.to_llvm.descriptors import Lowered, Ranked
-from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Program, element_size
+from xdsl_memref_ext.transforms.to_llvm.lowering import (
+    Lowering,
+    Program,
+    alignment_of,
+    element_size,
+)
 
 
 def _storage(memref: MemRefType) -> tuple[int, int]:
@@ -72,15 +77,19 @@ def lower_global(program: Program, op: Operation, name: str, linkage: str) -> Op
     shape, data = memref.get_shape(), None if isinstance(value, UnitAttr) else value
     if not has_identity_layout(memref):
         shape, data = _storage(memref)[1:], None if data is None else _laid_out(op, memref, data)
-    asked: Any = op.get_attr_or_prop("alignment")
+    element = memref.element_type
+    if isinstance(data, DenseIntOrFPElementsAttr) and is_misprinted(data):
+        raw, _ = constant_bytes(data)
+        shape, element = [len(raw)], i8
+        data = DenseIntOrFPElementsAttr(TensorType(i8, shape), BytesAttr(raw))
     return llvm.GlobalOp(
-        nested_array(shape, llvm_type(memref.element_type)),
+        nested_array(shape, llvm_type(element)),
         name,
         linkage,
         # Memory that cannot be written would turn a wrong store into a crash.
         constant=op.get_attr_or_prop("constant") is not None and op not in program.written,
         value=data,
-        alignment=None if value is None else max(asked.value.data if asked else 0, CACHE_LINE),
+        alignment=None if value is None else alignment_of(op, CACHE_LINE),
     )
 
 
