@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from math import prod
 from typing import Any, SupportsIndex
 
-from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntegerType, MemRefType
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType, MemRefType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
@@ -184,7 +184,7 @@ class MemRef:
             if isinstance(element, SSAValue | Operation):
                 value = SSAValue.get(element)
             elif isinstance(wanted, AnyFloat):
-                value = emit.value(arith.ConstantOp, (), wanted, value=FloatAttr(element, wanted))
+                value = emit.constant(element, wanted)
             elif isinstance(wanted, IntegerType | IndexType) and isinstance(element, SupportsIndex):
                 value = emit.integer(operator.index(element), wanted)
             else:

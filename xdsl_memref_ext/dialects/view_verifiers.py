@@ -188,9 +188,8 @@ _MAX_SIGNATURES = 2048
 
 def _check_group_order(op: Operation) -> None:
     """xDSL's constraint on the attribute would refuse these too, without naming the group."""
-    if (listed := op.properties.get("reassociation")) is not None and _LISTS_OF_AXES.verifies(
-        listed
-    ):
+    listed = op.properties.get("reassociation")
+    if listed is not None and _LISTS_OF_AXES.verifies(listed):
         groups = reassociation(op)
         infer.check_groups(groups, sum(map(len, groups)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from textwrap import wrap
+from typing import cast
 
 from xdsl.ir import Operation, SSAValue
 
@@ -62,7 +63,8 @@ def _panel(views: FunctionViews, whole_chain: Sequence[SSAValue]) -> _Panel:
         panel.notes.append("Not drawn: no example values were found that make all views valid.")
         return panel
     shown = [concrete(views.view(memref), example) for memref in chain]
-    if any(abs(n) > _MAX_ADDRESS for v in shown for n in (*v.fields, *v.span())):  # type: ignore
+    numbers = [cast(int, number) for view in shown for number in (*view.fields, *view.span())]
+    if any(abs(number) > _MAX_ADDRESS for number in numbers):
         panel.notes.append("Not drawn: its addresses are too large.")
         return panel
     fields = (number for memref in chain for number in views.view(memref).fields)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
+    Atom,
     Call,
     Monomial,
     Num,
@@ -59,7 +60,7 @@ def _by_cases(number: Num, index: Symbol) -> Num | None:
 
 def _extreme(number: Num, index: Symbol, first: Num, last: Num, *, highest: bool) -> Num | None:
     """A bound on `number` over the range of `index`."""
-    slopes: dict[Symbol | Call, dict[Monomial, int]] = {}
+    slopes: dict[Atom, dict[Monomial, int]] = {}
     total: Num = 0
     for monomial, factor in terms_of(number).items():
         varying = [atom for atom in monomial if index in symbols_of(atom.expr)]
@@ -67,11 +68,11 @@ def _extreme(number: Num, index: Symbol, first: Num, last: Num, *, highest: bool
         if len(varying) > 1:
             return None
         if varying:
-            slopes.setdefault(varying[0], {})[others] = factor  # type: ignore[arg-type]
+            slopes.setdefault(varying[0], {})[others] = factor
         else:
             total += from_terms({monomial: factor})
     for atom, terms in slopes.items():
-        ends = (first, last) if isinstance(atom, Symbol) else _call_range(atom, index, first, last)
+        ends = _call_range(atom, index, first, last) if isinstance(atom, Call) else (first, last)
         if ends is None:
             return None
         slope = from_terms(terms)

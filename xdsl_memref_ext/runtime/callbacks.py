@@ -95,9 +95,8 @@ def _copy_in(context: int, memref: MemRefType, value: Any) -> bytes:
     array = adapted(memref, np.asarray(value))
     view = dense(array.shape)
     claimed = allocated_view(memref, view.sizes, ()).sizes
-    if array.ndim != memref.get_num_dims() or any(
-        n.condition == 0 for n in has_sizes(view.sizes, claimed)
-    ):
+    differs = any(need.condition == 0 for need in has_sizes(view.sizes, claimed))
+    if array.ndim != memref.get_num_dims() or differs:
         raise ValueError(f"has the shape {array.shape}, which does not fit {memref}")
     element = known_element(memref)
     if array.dtype.kind not in element.kinds or array.itemsize != element.dtype.itemsize:

@@ -12,7 +12,6 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.backend.machine import Machine
-from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.runtime.dispatch import MAX_THREADS
 from xdsl_memref_ext.runtime.entries import Signature
@@ -23,6 +22,7 @@ from xdsl_memref_ext.runtime.portable import exact_text
 from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.syntax.frontend import parse
+from xdsl_memref_ext.transforms.llvm_types import llvm_signature
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, has_body, is_public
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
@@ -157,12 +157,8 @@ def _lowered_exports(module: ModuleOp) -> dict[str, _Export]:
     exports: dict[str, _Export] = {}
     for op in module.ops:
         if isinstance(op, llvm.FuncOp) and has_body(op) and op.linkage.linkage.data == "external":
-            name, inputs, output = (
-                symbol_name(op) or "",
-                op.function_type.inputs.data,
-                op.function_type.output,
-            )
-            outputs = () if isinstance(output, llvm.LLVMVoidType) else (output,)
+            name, lowered = op.sym_name.data, llvm_signature(op.function_type)
+            inputs, outputs = lowered.inputs.data, lowered.outputs.data
             signature = Signature(inputs, outputs, (False,) * len(inputs), True, True)
             exports[name] = _Export(name, signature, [None] * len(inputs))
     return exports

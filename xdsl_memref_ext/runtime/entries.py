@@ -58,15 +58,11 @@ class Signature:
 def _read_array(
     emit: PointerEmitter, memref: AnyMemRefType, written: bool, array: SSAValue
 ) -> tuple[Num, Lowered]:
-    element, rank = (
-        known_element(memref),
-        memref.get_num_dims() if isinstance(memref, MemRefType) else -1,
-    )
+    element = known_element(memref)
+    rank = memref.get_num_dims() if isinstance(memref, MemRefType) else -1
     size, alignment = element.dtype.itemsize, (element.lanes or element.dtype).alignment
-    descriptor, record = (
-        emit.slot(descriptor_bytes(MAX_RANK if rank < 0 else rank)),
-        emit.slot(buffers.RECORD_BYTES),
-    )
+    descriptor = emit.slot(descriptor_bytes(MAX_RANK if rank < 0 else rank))
+    record = emit.slot(buffers.RECORD_BYTES)
     emit.clear(descriptor, descriptor_bytes(max(rank, 0)))
     wanted = cpython.kind_mask(element.kinds), size, alignment, rank, int(written)
     status = cpython.read_array(emit, array, descriptor, record, *wanted)
@@ -132,10 +128,8 @@ def _python_results(
     for kind, value in zip(outputs, values):
         value = emit.operand(value)
         if kind == i1:
-            letter, value = (
-                "O",
-                emit.select(value, python_constant(emit, True), python_constant(emit, False)),
-            )
+            true, false = python_constant(emit, True), python_constant(emit, False)
+            letter, value = "O", emit.select(value, true, false)
         elif (allowed := integer_range(kind)) is not None:
             letter, value = "L", emit.convert(value, i64) if allowed.start else emit.unsigned(value)
         else:

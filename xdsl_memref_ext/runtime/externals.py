@@ -18,7 +18,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.runtime.callbacks import Callback, can_return, on_arrays
 from xdsl_memref_ext.runtime.frames import can_cross
 from xdsl_memref_ext.runtime.helpers import Helper, runner_helper
-from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_signature
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, has_body, referenced_name
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.names import (
@@ -70,9 +70,8 @@ class Externals:
         users: dict[str, Operation] = {}
         for op in symbols.module.walk():
             if op.name in ("llvm.call", "llvm.mlir.addressof"):
-                users.setdefault(
-                    referenced_name(op) or referenced_name(op, "global_name") or "", op
-                )
+                used = referenced_name(op) or referenced_name(op, "global_name") or ""
+                users.setdefault(used, op)
         for name, user in users.items():
             declaration: Any = symbols.ops.get(name)
             if declaration is None:
@@ -106,12 +105,10 @@ class Externals:
     def _define(
         self, program: Program, name: str, source: str, signature: FunctionType, user: Operation
     ) -> None:
-        if not all(map(can_cross, (*signature.inputs, *signature.outputs))) or not all(
-            map(can_return, signature.outputs)
-        ):
-            raise error_at(
-                user, f"calls @{source}, but a Python function cannot have the type {signature}"
-            )
+        crosses = all(map(can_cross, (*signature.inputs, *signature.outputs)))
+        if not crosses or not all(map(can_return, signature.outputs)):
+            message = f"calls @{source}, but a Python function cannot have the type {signature}"
+            raise error_at(user, message)
         helper = self._helper(source)
         if helper and not helper.fits(signature):
             message = f"calls @{source} as {signature}, but that helper has the type {helper}"
@@ -125,10 +122,8 @@ class Externals:
         if is_declaration(op):
             return self._find(name, user)
         data, repeats = global_data(op)
-        size, alignment = (
-            len(data) * repeats,
-            op.alignment.value.data if op.alignment else CACHE_LINE,
-        )
+        size = len(data) * repeats
+        alignment = op.alignment.value.data if op.alignment else CACHE_LINE
         if size <= _MAX_INLINE_GLOBAL_BYTES:
             return
         try:
@@ -150,5 +145,4 @@ def _builtin_signature(name: str, lowered: llvm.LLVMFunctionType) -> FunctionTyp
         return FunctionType.from_lists(
             [UnrankedMemRefType.from_type(_PRINTED_ELEMENTS[printed[1]])], []
         )
-    outputs = [] if isinstance(lowered.output, llvm.LLVMVoidType) else [lowered.output]
-    return FunctionType.from_lists(lowered.inputs.data, outputs)
+    return llvm_signature(lowered)

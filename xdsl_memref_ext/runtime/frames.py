@@ -16,7 +16,14 @@ from xdsl_memref_ext.dialects.memref_types import AnyMemRefType, element_bytes
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.runtime.dtypes import Element, element_of, integer_range
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter
-from xdsl_memref_ext.transforms.to_llvm.descriptors import OFFSET, Lowered, load_value, store_value
+from xdsl_memref_ext.transforms.to_llvm.descriptors import (
+    ALIGNED,
+    ALLOCATED,
+    OFFSET,
+    Lowered,
+    load_value,
+    store_value,
+)
 
 _WORDS = ctypes.POINTER(ctypes.c_int64)
 
@@ -106,9 +113,10 @@ def scalar_bytes(kind: Attribute, value: Any) -> bytes:
         )
     if element.dtype.kind == "u":
         raise TypeError("is a bf16, which needs the package ml_dtypes")
+    convert = complex if is_complex else float
     try:
         with np.errstate(over="ignore"):
-            return np.array(complex(value) if is_complex else float(value), element.dtype).tobytes()  # type: ignore
+            return np.array(convert(cast(Any, value)), element.dtype).tobytes()
     except OverflowError:
         raise ValueError(f"is outside the range of {kind}") from None
 
@@ -116,14 +124,12 @@ def scalar_bytes(kind: Attribute, value: Any) -> bytes:
 def _read(kind: Attribute, address: int) -> Any:
     if isinstance(kind, AnyMemRefType):
         words = words_at(address)
-        rank, words = (
-            (kind.get_num_dims(), words)
-            if isinstance(kind, MemRefType)
-            else (words[0], words_at(words[1]))
-        )
-        return NativeMemRef(
-            kind, words[0], words[1], View.from_fields(words[OFFSET : OFFSET + 1 + 2 * rank])
-        )
+        if isinstance(kind, MemRefType):
+            rank = kind.get_num_dims()
+        else:
+            rank, words = words[0], words_at(words[1])
+        view = View.from_fields(words[OFFSET : OFFSET + 1 + 2 * rank])
+        return NativeMemRef(kind, words[ALLOCATED], words[ALIGNED], view)
     element = known_element(kind)
     data = ctypes.string_at(address, element.dtype.itemsize)
     if (allowed := integer_range(kind)) is not None:

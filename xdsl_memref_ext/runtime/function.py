@@ -93,13 +93,8 @@ class Function(bytes):
             f"{name}: {kind}{', may be written' * written}"
             for name, kind, written in zip(self.parameters, inputs, self.signature.written)
         ]
-        return "\n".join(
-            [
-                f"Compiled from MLIR, with the type {FunctionType.from_lists(inputs, outputs)}",
-                "",
-                *lines,
-            ]
-        )
+        title = f"Compiled from MLIR, with the type {FunctionType.from_lists(inputs, outputs)}"
+        return "\n".join([title, "", *lines])
 
     def builtin(self) -> Callable[..., Any]:
         return _new_builtin(ctypes.addressof(self._definition), self, None)
@@ -125,9 +120,8 @@ class Function(bytes):
                 raise refusal(Refusal(statuses[position]), kind, values[position])
         except (TypeError, ValueError) as error:
             subject = f"{self.name}(): argument {position + 1} ('{self.parameters[position]}')"
-            raise (TypeError if isinstance(error, TypeError) else ValueError)(
-                f"{subject} {error}"
-            ) from None
+            error_type = TypeError if isinstance(error, TypeError) else ValueError
+            raise error_type(f"{subject} {error}") from None
         return self.builtin()(*arguments)
 
     def _bound(self, positional: Sequence[Any], named: dict[str, Any]) -> list[Any]:

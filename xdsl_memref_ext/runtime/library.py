@@ -57,7 +57,7 @@ class Library:
     @property
     def llvm_ir(self) -> str:
         """The optimized LLVM IR of the module, and of the loop kernels that it has so far."""
-        return HOST.linked_ir([code.listing(str) for code in self.__compiled.all_code()])
+        return HOST.linked_ir([code.optimized_ir() for code in self.__compiled.all_code()])
 
     @property
     def assembly(self) -> str:

@@ -2,7 +2,7 @@
 
 import ctypes
 import weakref
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -62,16 +62,12 @@ class Code:
         level: int | None,
         machine: Machine = HOST,
     ) -> None:
-        self._tracker = None
         self._text, self._level = module_text(module, entries), level
         builder = binding.JITLibraryBuilder().add_current_process()
         with HOST.load(self._text, level) as optimized:
             builder.add_object_img(machine.object_code(optimized))
-            needed = [
-                v.name
-                for v in (*optimized.functions, *optimized.global_variables)
-                if v.is_declaration
-            ]
+            symbols = (*optimized.functions, *optimized.global_variables)
+            needed = [symbol.name for symbol in symbols if symbol.is_declaration]
         for name in needed:
             if name in ALL_SUPPORT:
                 builder.import_symbol(name, support_code(name)[name])
@@ -90,12 +86,11 @@ class Code:
         weakref.finalize(self, _unload, held).atexit = False
 
     def __getitem__(self, name: str) -> int:
-        assert self._tracker is not None
         return self._tracker[name]
 
-    def listing(self, write: Callable[[Any], str]) -> str:
+    def optimized_ir(self) -> str:
         with HOST.load(self._text, self._level) as optimized:
-            return write(optimized)
+            return str(optimized)
 
 
 def support_code(name: str) -> Code:

@@ -3,11 +3,11 @@
 from io import StringIO
 
 import numpy as np
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, ModuleOp
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
-from xdsl_memref_ext.syntax.constants import constant_bytes
+from xdsl_memref_ext.syntax.constants import constant_bytes, is_bool
 
 
 class _ExactPrinter(Printer):
@@ -18,7 +18,7 @@ class _ExactPrinter(Printer):
             return super().print_attribute(attribute)
         data, is_splat = constant_bytes(attribute)
         element = attribute.get_element_type()
-        if isinstance(element, IntegerType) and element.bitwidth == 1:
+        if is_bool(element):
             data = _packed_bits(data * 8 if is_splat else data)
         self.print_string(f'dense<"0x{data.hex()}"> : ' if data else "dense<> : ")
         self.print_attribute(attribute.type)

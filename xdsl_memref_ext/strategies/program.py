@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -51,16 +52,16 @@ class Program:
         layouts = [buffer.layout for buffer in self.buffers]
         return f"Program({self.violation=}, {layouts=}, {self.numbers=})\n{self.text}"
 
-    def _repr_pretty_(self, printer: object, cycle: bool) -> None:
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """Hypothesis would otherwise print each field of the dataclass."""
-        getattr(printer, "text")(repr(self))  # noqa: B009
+        printer.text(repr(self))
 
     def module(self) -> ModuleOp:
         return ext.parse(self.text)
 
-    def check(self, module: ModuleOp | None = None, **jit_options: object) -> None:
+    def check(self, module: ModuleOp | None = None, **jit_options: Any) -> None:
         """Compile and run `module`, by default this program, and assert that NumPy agrees."""
-        main = ext.jit(module or self.text, **jit_options).main  # type: ignore[arg-type]
+        main = ext.jit(module or self.text, **jit_options).main
         memories = [buffer.memory.copy() for buffer in self.buffers]
         arrays = [buffer.argument(memory) for buffer, memory in zip(self.buffers, memories)]
         try:

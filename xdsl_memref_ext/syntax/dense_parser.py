@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import (
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     IntegerAttr,
-    IntegerType,
 )
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
@@ -21,7 +20,7 @@ from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from xdsl_memref_ext.syntax.attribute_parser import AttributeParser
-from xdsl_memref_ext.syntax.constants import blob_bytes
+from xdsl_memref_ext.syntax.constants import blob_bytes, is_bool
 
 Number = tuple[float, Span]
 
@@ -32,10 +31,6 @@ _PAIR = -1
 _LARGEST_EXPANDED_SPLAT = 4096
 
 _BLOB = re.compile(r'("[^"\n]*+"|(?<![\w$.])[\w$.]++)\s*+:\s*+"(0x[0-9a-fA-F]*+)"')
-
-
-def _is_bool(element: Attribute) -> bool:
-    return isinstance(element, IntegerType) and element.bitwidth == 1
 
 
 class DenseParser(AttributeParser):
@@ -78,7 +73,7 @@ class DenseParser(AttributeParser):
     def _number_bytes(self, number: Number, scalar: Any) -> bytes:
         value, span = number
         is_float = isinstance(scalar, AnyFloat)
-        if isinstance(value, bool) > _is_bool(scalar) or isinstance(value, float) > is_float:
+        if isinstance(value, bool) > is_bool(scalar) or isinstance(value, float) > is_float:
             self.raise_error(f"expected a value of type {scalar}", span)
         try:
             if not is_float:
@@ -93,7 +88,7 @@ class DenseParser(AttributeParser):
         if not re.fullmatch(r"0x[0-9a-fA-F]*", digits) or len(digits) % 2:
             self.raise_error("expected a string of hexadecimal bytes that starts with 0x", start)
         data = bytes.fromhex(digits[2:])
-        if not _is_bool(element := type.get_element_type()):
+        if not is_bool(element := type.get_element_type()):
             return data
         count = prod(type.get_shape())
         if data in (b"\x00", b"\xff"):
@@ -134,7 +129,7 @@ class DenseParser(AttributeParser):
         if key not in self._blobs:
             return DenseResourceAttr.from_params(key, type)
         data = blob_bytes(self._blobs[key])
-        if _is_bool(type.get_element_type()):
+        if is_bool(type.get_element_type()):
             data = data.replace(b"\x01", b"\xff")
         return self._dense(type, data, start)
 

@@ -15,7 +15,7 @@ from xdsl.utils.lexer import Input, Span
 
 from xdsl_memref_ext.collector import collector_paused
 from xdsl_memref_ext.dialects.verify import verify_module
-from xdsl_memref_ext.errors import CompileError, FatalCompileError
+from xdsl_memref_ext.errors import CompileError, FatalCompileError, without_traceback
 from xdsl_memref_ext.syntax.context import context_over, make_context
 from xdsl_memref_ext.syntax.parser import ModuleParser
 from xdsl_memref_ext.syntax.source import Source, check_size
@@ -96,9 +96,7 @@ class MemRefExtFrontend(Frontend):
             module = _read_module(ours, Source(content, input_name, offset))
         except CompileError as error:
             raise _SyntaxError(str(error)) from None
-        try:
-            if self.verify:
+        if self.verify:
+            with without_traceback():
                 verify_module(module)
-        except CompileError as error:
-            raise FatalCompileError(str(error)) from None
         return module

@@ -8,10 +8,22 @@ from functools import cache, lru_cache, reduce
 from typing import Any, TypeVar, cast
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, UnitAttr, i1, i64
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    UnitAttr,
+    VectorType,
+    i1,
+    i64,
+)
+from xdsl.dialects.memref import LoadOp, StoreOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import bit_width
+from xdsl_memref_ext.dialects.memref_types import bit_width, ranked_type
 from xdsl_memref_ext.dialects.view_ops import DimOp, ExtractStridedMetadataOp
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
@@ -57,6 +69,10 @@ def integer_attr(value: int, integer_type: Any) -> IntegerAttr:
 def _type_holding(*numbers: Num) -> Attribute:
     bits = max(max(~low, high, 0).bit_length() for low, high in map(interval, numbers))
     return INDEX if bits < 64 else IntegerType(64 * (bits // 64 + 1))
+
+
+def _is_wide(*numbers: Num) -> bool:
+    return _type_holding(*numbers) != INDEX
 
 
 class Emitter:
@@ -146,6 +162,22 @@ class Emitter:
 
     def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
         return self.value(SelectOp, (condition, if_true, if_false), if_true.type)
+
+    def constant(self, number: float, of_type: Attribute) -> SSAValue:
+        """An integer or a float, or a vector that is filled with it."""
+        element = cast(Any, of_type).element_type if isinstance(of_type, VectorType) else of_type
+        is_float = isinstance(element, AnyFloat)
+        value: Any = FloatAttr(number, element) if is_float else integer_attr(int(number), element)
+        if element is not of_type:
+            value = DenseIntOrFPElementsAttr.from_list(cast(Any, of_type), [value.value.data])
+        return self.value(arith.ConstantOp, (), of_type, value=value)
+
+    def load_element(self, source: SSAValue, indices: Sequence[Num]) -> SSAValue:
+        element = ranked_type(source).element_type
+        return self.value(LoadOp, [source, *map(self.index, indices)], element)
+
+    def store_element(self, value: SSAValue, target: SSAValue, indices: Sequence[Num]) -> None:
+        self.create(StoreOp, [value, target, *map(self.index, indices)])
 
     def convert(self, value: SSAValue, wanted: Any) -> SSAValue:
         """An integer in another width. It is signed unless it is an `i1`."""
@@ -261,9 +293,7 @@ class Emitter:
         if predicate == "sge" and constant < 0:
             predicate, constant = "sgt", constant + 1
         options = [(left, right - constant), (left + constant, right)]
-        if isinstance(left, int) or _type_holding(*options[0]) != INDEX == _type_holding(
-            *options[1]
-        ):
+        if isinstance(left, int) or (_is_wide(*options[0]) and not _is_wide(*options[1])):
             options.reverse()
         # Values that are equal up to wrapping name one element, so equality needs no more bits.
         first, second = self._together(options[0], exact and predicate != "eq")
@@ -311,9 +341,8 @@ class Emitter:
 
     @contextmanager
     def when(self, condition: Num) -> Iterator[None]:
-        op = self.create(
-            scf.IfOp, [self.condition(condition)], (), [self.region(lambda: ()), Region()]
-        )
+        test = self.condition(condition)
+        op = self.create(scf.IfOp, [test], (), [self.region(lambda: ()), Region()])
         with self.scope(op.regions[0].block.last_op):
             yield
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -47,11 +46,8 @@ def _take_apart(emitter: Emitter, source: SSAValue) -> tuple[SSAValue, View]:
 
 
 def _loaded_sizes(emitter: Emitter, reshape: Operation) -> list[Num]:
-    shape = reshape.operands[1]
-    entry = ranked_type(shape).element_type
-
     def load(axis: int) -> Num:
-        size = emitter.value(memref.LoadOp, [shape, emitter.index(axis)], entry)
+        size = emitter.load_element(reshape.operands[1], [axis])
         return emitter.number(emitter.convert(size, INDEX))
 
     known = result_type(reshape).get_shape()

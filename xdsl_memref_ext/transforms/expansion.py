@@ -1,19 +1,13 @@
 """Replaces ops by rule, in one walk from the inside out."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
-from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import (
-    AnyFloat,
-    DenseIntOrFPElementsAttr,
-    FloatAttr,
-    VectorType,
-)
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.dialects import scf
+from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.layout.expr import INT64_MAX, INT64_MIN, Num, interval
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values, integer_attr
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
 from xdsl_memref_ext.transforms.induction import Bounds
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -30,15 +24,6 @@ class Expander(Emitter):
             return known
         low, high = interval(known)
         return self.number(value, max(low, INT64_MIN), min(high, INT64_MAX))
-
-    def constant(self, number: float, of_type: Attribute) -> SSAValue:
-        """An integer or a float, or a vector that is filled with it."""
-        element = cast(Any, of_type).element_type if isinstance(of_type, VectorType) else of_type
-        is_float = isinstance(element, AnyFloat)
-        value: Any = FloatAttr(number, element) if is_float else integer_attr(int(number), element)
-        if element is not of_type:
-            value = DenseIntOrFPElementsAttr.from_list(cast(Any, of_type), [value.value.data])
-        return self.value(arith.ConstantOp, (), of_type, value=value)
 
     def inline(self, block: Block, arguments: Values) -> Operation:
         """Move all of `block` here but its terminator, which is returned."""

@@ -48,3 +48,9 @@ def llvm_type(builtin: Attribute) -> Attribute:
     if isinstance(builtin, UnrankedMemRefType):
         return struct_of([i64, POINTER])
     return POINTER if isinstance(builtin, FunctionType) else builtin
+
+
+def llvm_signature(function: llvm.LLVMFunctionType) -> FunctionType:
+    """A `void` result becomes no results."""
+    outputs = [] if isinstance(function.output, llvm.LLVMVoidType) else [function.output]
+    return FunctionType.from_lists(function.inputs.data, outputs)

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.emitter import Emitter
@@ -37,25 +35,16 @@ def emit_nest(emitter: Emitter, extents: Sequence[Num], body: Callable[[list[Num
     level([])
 
 
-def _load(emitter: Emitter, source: SSAValue, indices: Sequence[Num]) -> SSAValue:
-    element = ranked_type(source).element_type
-    return emitter.value(memref.LoadOp, [source, *map(emitter.index, indices)], element)
-
-
-def _store(emitter: Emitter, value: SSAValue, target: SSAValue, indices: Sequence[Num]) -> None:
-    emitter.create(memref.StoreOp, [value, target, *map(emitter.index, indices)])
-
-
 def emit_loops(emitter: Emitter, op: Operation) -> None:
     """The loops of `op`. Those of a copy are right only if its operands do not overlap."""
     description = structured(op)
     if description is None:
         source, target = op.operands
-        sizes = emitter.symbolic.view(target).sizes
-        emit_nest(
-            emitter, sizes, lambda at: _store(emitter, _load(emitter, source, at), target, at)
-        )
-        return
+
+        def copy(indices: list[Num]) -> None:
+            emitter.store_element(emitter.load_element(source, indices), target, indices)
+
+        return emit_nest(emitter, emitter.symbolic.view(target).sizes, copy)
     operands = (*description.inputs, *description.outputs)
 
     def body(indices: list[Num]) -> None:
@@ -65,7 +54,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
             if not isinstance(operand.type, MemRefType):
                 values[argument] = operand
             elif argument.first_use is not None:
-                values[argument] = _load(emitter, operand, place)
+                values[argument] = emitter.load_element(operand, place)
         *steps, terminator = description.body.ops
         for step in steps:
             clone = emitter.insert(step.clone(values))
@@ -77,7 +66,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
                 Rewriter.erase_op(nested)
         results = zip(terminator.operands, description.outputs, places[len(description.inputs) :])
         for result, output, place in results:
-            _store(emitter, values.get(result, result), output, place)
+            emitter.store_element(values.get(result, result), output, place)
 
     shapes = operand_shapes(description, emitter.symbolic)
     emit_nest(emitter, loop_extents(description, shapes), body)

@@ -174,15 +174,11 @@ class PointerEmitter(Emitter):
         """A C string."""
         data = text + "\0"
         array = llvm.LLVMArrayType(len(data.encode()), i8)
-        return self.symbol_address(
-            self.symbols.ensure_numbered(
-                "text",
-                text,
-                lambda name: llvm.GlobalOp(
-                    array, name, "private", constant=True, value=StringAttr(data)
-                ),
-            )
-        )
+
+        def make(name: str) -> Operation:
+            return llvm.GlobalOp(array, name, "private", constant=True, value=StringAttr(data))
+
+        return self.symbol_address(self.symbols.ensure_numbered("text", text, make))
 
     def call(
         self,
@@ -212,10 +208,8 @@ class PointerEmitter(Emitter):
         return op.results[0] if result else None
 
     def intrinsic(self, name: str, *args: Operand, result: Attribute | None = None) -> Any:
-        operands, properties = (
-            [self.operand(arg) for arg in args],
-            {"intrin": StringAttr(f"llvm.{name}")},
-        )
+        operands = [self.operand(arg) for arg in args]
+        properties = {"intrin": StringAttr(f"llvm.{name}")}
         op = self._call_op(llvm.CallIntrinsicOp, operands, result, properties)
         return op.results[0] if result else None
 
@@ -238,6 +232,9 @@ class PointerEmitter(Emitter):
 
     def memcpy(self, target: SSAValue, source: SSAValue, size: Num) -> None:
         self.intrinsic("memcpy", target, source, size, self.condition(0))
+
+    def memmove(self, target: SSAValue, source: SSAValue, size: Num) -> None:
+        self.intrinsic("memmove", target, source, size, self.condition(0))
 
     def clear(self, pointer: SSAValue, size: Num) -> None:
         self.intrinsic("memset", pointer, self.integer(0, i8), size, self.condition(0))

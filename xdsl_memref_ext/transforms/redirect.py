@@ -25,13 +25,12 @@ _PURE = {*VIEW_OPS, *QUERIES, "affine.apply"}
 def emitter_after(value: SSAValue, symbolic: Symbolic | None = None) -> Emitter:
     """An emitter right where `value` comes into scope."""
     owner = value.owner
-    following, maker = (
-        (owner.first_op, owner.parent_op()) if isinstance(owner, Block) else (owner.next_op, owner)
-    )
-    emitter = Emitter(
-        following or cast(Block, owner if owner is not maker else owner.parent), symbolic
-    )
-    emitter.location = cast(Operation, maker).location
+    if isinstance(owner, Block):
+        position, maker = owner.first_op or owner, cast(Operation, owner.parent_op())
+    else:
+        position, maker = owner.next_op or cast(Block, owner.parent), owner
+    emitter = Emitter(position, symbolic)
+    emitter.location = maker.location
     return emitter
 
 

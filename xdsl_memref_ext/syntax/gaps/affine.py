@@ -10,9 +10,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     VectorType,
-    i32,
 )
-from xdsl.ir import Attribute
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -27,9 +25,14 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from xdsl_memref_ext.dialects.view_types import expect
-from xdsl_memref_ext.syntax.gaps import affine_phrases, phrases
+from xdsl_memref_ext.syntax.gaps import affine_phrases
 from xdsl_memref_ext.syntax.gaps.affine_phrases import InlineMap, verify_inputs
 from xdsl_memref_ext.syntax.gaps.defining import named, redefined
+from xdsl_memref_ext.syntax.gaps.memref_access import (
+    expect_locality,
+    parse_prefetch_hints,
+    print_prefetch_hints,
+)
 from xdsl_memref_ext.syntax.gaps.phrases import INDEX, SQUARE, print_types, print_values
 
 
@@ -143,15 +146,7 @@ class PrefetchOp(IRDLOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         buffer, subscripts = _parse_place(parser)
-        properties: dict[str, Attribute] = {"map": subscripts.attribute}
-        parser.parse_punctuation(",")
-        properties["isWrite"] = BoolAttr(phrases.parse_choice(parser, ("read", "write")), 1)
-        for word in (",", "locality", "<"):
-            parser.parse_characters(word)
-        properties["localityHint"] = IntegerAttr(parser.parse_integer(), i32)
-        for word in (">", ","):
-            parser.parse_characters(word)
-        properties["isDataCache"] = BoolAttr(phrases.parse_choice(parser, ("instr", "data")), 1)
+        properties = {"map": subscripts.attribute, **parse_prefetch_hints(parser)}
         attributes = parser.parse_optional_attr_dict()
         operands = [parser.resolve_operand(buffer, _parse_memref_type(parser))]
         return cls.create(
@@ -160,14 +155,12 @@ class PrefetchOp(IRDLOperation):
 
     def print(self, printer: Printer) -> None:
         _print_place(printer, self)
-        printer.print_string(", write" if self.isWrite else ", read")
-        printer.print_string(f", locality<{self.localityHint.value.data}>")
-        printer.print_string(", data" if self.isDataCache else ", instr")
+        print_prefetch_hints(printer, self)
         print_types(printer, self, self.memref.type)
 
     def verify_(self) -> None:
         _verify_place(self)
-        expect(0 <= self.localityHint.value.data <= 3, "expected a locality from 0 to 3")
+        expect_locality(self.localityHint)
 
 
 OP_CLASSES = [

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import AffineMapAttr
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr
+from xdsl.ir import SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
     AffineConstantExpr,
@@ -31,17 +31,19 @@ def verify_inputs(map_or_set: Any, operands: Sequence[SSAValue]) -> None:
     expect(len(operands) == wanted, message, wanted, map_or_set, len(operands))
 
 
-def parse_applied(parser: Parser, kind: type[Attribute]) -> tuple[Any, list[SSAValue]]:
+def parse_applied(
+    parser: Parser, kind: type[AffineMapAttr | AffineSetAttr]
+) -> tuple[Any, list[SSAValue]]:
     """`#map(dimensions)[symbols]`, or the same with a set."""
     start = parser.pos
-    applied: Any = parser.parse_attribute()
+    applied = parser.parse_attribute()
     if not isinstance(applied, kind):
         parser.raise_error(f"expected an {kind.name}", start)
     dims = parse_indices(parser)
     symbols = parser.parse_optional_comma_separated_list(
         SQUARE, lambda: parser.parse_operand(INDEX)
     )
-    wanted = applied.data.num_dims, applied.data.num_symbols  # type: ignore
+    wanted = applied.data.num_dims, applied.data.num_symbols
     if (len(dims), len(symbols or ())) != wanted:
         parser.raise_error("expected {} dimensions and {} symbols".format(*wanted), start)
     return applied, dims + (symbols or [])

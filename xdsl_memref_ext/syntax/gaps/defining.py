@@ -1,10 +1,13 @@
 """Families of ops from one definition, and the result types of elementwise ops."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 from xdsl.dialects.builtin import TensorType, VectorType
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation, irdl_op_definition
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.traits import HasCanonicalizationPatternsTrait
 
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
@@ -29,3 +32,22 @@ def shaped_like(model: Attribute, element: Attribute) -> Attribute:
     if isinstance(model, TensorType):
         return TensorType(element, model.shape, cast(Any, model).encoding)
     return element
+
+
+def patterns_where(
+    applies: Callable[[Any], bool], stock: type[HasCanonicalizationPatternsTrait]
+) -> HasCanonicalizationPatternsTrait:
+    """A trait with the patterns of `stock`, for only the ops on which they are right."""
+
+    class Guarded(RewritePattern):
+        def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+            for pattern in stock.get_canonicalization_patterns():
+                if not rewriter.has_done_action and applies(op):
+                    pattern.match_and_rewrite(op, rewriter)
+
+    class Patterns(HasCanonicalizationPatternsTrait):
+        @classmethod
+        def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
+            return (Guarded(),)
+
+    return Patterns()

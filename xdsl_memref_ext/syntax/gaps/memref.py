@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     StridedLayoutAttr,
-    i32,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
@@ -44,8 +43,11 @@ from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.memref_access import (
     expect_alignment,
     expect_indices,
+    expect_locality,
     parse_access,
+    parse_prefetch_hints,
     print_access,
+    print_prefetch_hints,
 )
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
@@ -220,10 +222,6 @@ class DistinctObjectsOp(IRDLOperation):
         expect(self.sources, "expected at least one operand")
 
 
-def _parse_choice(parser: Parser, no: str, yes: str) -> BoolAttr:
-    return BoolAttr.from_bool(parser.parse_keyword_in((no, yes)) == yes)
-
-
 @irdl_op_definition
 class PrefetchOp(IRDLOperation):
     """`memref.prefetch %m[%i], read, locality<3>, data : A`: a hint that changes no result."""
@@ -232,25 +230,18 @@ class PrefetchOp(IRDLOperation):
 
     memref = operand_def(MemRefType)
     indices = var_operand_def(IndexType)
-    is_write = prop_def(BoolAttr, prop_name="isWrite")
-    locality = prop_def(IntegerAttr[I32], prop_name="localityHint")
-    is_data_cache = prop_def(BoolAttr, prop_name="isDataCache")
+    isWrite = prop_def(BoolAttr)
+    localityHint = prop_def(IntegerAttr[I32])
+    isDataCache = prop_def(BoolAttr)
 
     def verify_(self) -> None:
         expect_indices(self.memref, self.indices)
-        expect(0 <= self.locality.value.data <= 3, "expected a locality from 0 to 3")
+        expect_locality(self.localityHint)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         source, indices = parse_access(parser)
-        parser.parse_punctuation(",")
-        properties: dict[str, Attribute] = {"isWrite": _parse_choice(parser, "read", "write")}
-        parser.parse_punctuation(",")
-        parser.parse_keyword("locality")
-        with parser.in_angle_brackets():
-            properties["localityHint"] = IntegerAttr(parser.parse_integer(), i32)
-        parser.parse_punctuation(",")
-        properties["isDataCache"] = _parse_choice(parser, "instr", "data")
+        properties = parse_prefetch_hints(parser)
         attributes = parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
         operands = [parser.resolve_operand(source, parser.parse_type()), *indices]
@@ -258,9 +249,7 @@ class PrefetchOp(IRDLOperation):
 
     def print(self, printer: Printer) -> None:
         print_access(printer, self.memref, self.indices)
-        access = "write" if self.is_write.value.data else "read"
-        cache = "data" if self.is_data_cache.value.data else "instr"
-        printer.print_string(f", {access}, locality<{self.locality.value.data}>, {cache}")
+        print_prefetch_hints(printer, self)
         printer.print_op_attributes(self.attributes)
         printer.print_string(f" : {self.memref.type}")
 

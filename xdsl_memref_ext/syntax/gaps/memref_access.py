@@ -1,15 +1,16 @@
 """What the ops that name an element, as in `%m[%i, %j]`, share."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from xdsl.dialects.builtin import IntegerAttr, MemRefType
-from xdsl.ir import SSAValue
+from xdsl.dialects.builtin import BoolAttr, IntegerAttr, MemRefType, i32
+from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.bitwise_casts import is_power_of_two
 
 from xdsl_memref_ext.dialects.view_types import expect
-from xdsl_memref_ext.syntax.gaps.phrases import parse_indices
+from xdsl_memref_ext.syntax.gaps.phrases import parse_indices, print_values
 
 
 def parse_access(parser: Parser) -> tuple[UnresolvedOperand, Sequence[SSAValue]]:
@@ -17,10 +18,34 @@ def parse_access(parser: Parser) -> tuple[UnresolvedOperand, Sequence[SSAValue]]
 
 
 def print_access(printer: Printer, memref: SSAValue, indices: Sequence[SSAValue]) -> None:
-    printer.print_string(" ")
-    printer.print_ssa_value(memref)
-    with printer.in_square_brackets():
-        printer.print_list(indices, printer.print_ssa_value)
+    print_values(printer, [memref], " ", "")
+    print_values(printer, indices, "[", "]")
+
+
+def parse_prefetch_hints(parser: Parser) -> dict[str, Attribute]:
+    """`, read, locality<3>, data`, as properties."""
+    parser.parse_punctuation(",")
+    access = parser.parse_keyword_in(("read", "write"))
+    parser.parse_punctuation(",")
+    parser.parse_keyword("locality")
+    with parser.in_angle_brackets():
+        locality = parser.parse_integer()
+    parser.parse_punctuation(",")
+    cache = parser.parse_keyword_in(("instr", "data"))
+    return {
+        "isWrite": BoolAttr.from_bool(access == "write"),
+        "localityHint": IntegerAttr(locality, i32),
+        "isDataCache": BoolAttr.from_bool(cache == "data"),
+    }
+
+
+def print_prefetch_hints(printer: Printer, op: Any) -> None:
+    access, cache = "write" if op.isWrite else "read", "data" if op.isDataCache else "instr"
+    printer.print_string(f", {access}, locality<{op.localityHint.value.data}>, {cache}")
+
+
+def expect_locality(locality: IntegerAttr) -> None:
+    expect(0 <= locality.value.data <= 3, "expected a locality from 0 to 3")
 
 
 def expect_indices(memref: SSAValue, indices: Sequence[SSAValue]) -> None:

@@ -126,11 +126,9 @@ def parse_body(
     region = parser.parse_region(arguments)
     if not region.blocks:
         region.add_block(Block())
-    block = region.blocks[-1]
-    if block.last_op is None or not block.last_op.has_trait(
-        IsTerminator, value_if_unregistered=False
-    ):
-        block.add_op(terminator())
+    last = region.blocks[-1].last_op
+    if last is None or not last.has_trait(IsTerminator, value_if_unregistered=False):
+        region.blocks[-1].add_op(terminator())
     return region
 
 

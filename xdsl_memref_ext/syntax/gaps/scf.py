@@ -1,6 +1,6 @@
 """The sequential ops of `scf`: the rest of their syntax, and checks of what their regions yield."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import (
@@ -24,33 +24,19 @@ from xdsl.irdl import (
     var_result_def,
 )
 from xdsl.parser import Parser
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.printer import Printer
-from xdsl.traits import (
-    HasCanonicalizationPatternsTrait,
-    RecursiveMemoryEffect,
-    SingleBlockImplicitTerminator,
-)
+from xdsl.traits import RecursiveMemoryEffect, SingleBlockImplicitTerminator
 
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps import phrases
+from xdsl_memref_ext.syntax.gaps.defining import patterns_where
 from xdsl_memref_ext.syntax.gaps.phrases import INDEX, expect_types, parse_body, verify_body
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
-
-class _SimplifySignedLoop(RewritePattern):
-    """xDSL's patterns, which would count the trips of an unsigned loop wrongly."""
-
-    def match_and_rewrite(self, op: Any, rewriter: PatternRewriter, /) -> None:
-        for pattern in scf.ForOpHasCanonicalizationPatternsTrait.get_canonicalization_patterns():
-            if op.unsignedCmp is None and not rewriter.has_done_action:
-                pattern.match_and_rewrite(op, rewriter)
-
-
-class _LoopPatterns(HasCanonicalizationPatternsTrait):
-    @classmethod
-    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        return (_SimplifySignedLoop(),)
+# xDSL's patterns would count the trips of an unsigned loop wrongly.
+_LOOP_PATTERNS = patterns_where(
+    lambda op: op.unsignedCmp is None, scf.ForOpHasCanonicalizationPatternsTrait
+)
 
 
 def _parse_flag(parser: Parser, keyword: str, name: str) -> dict[str, Attribute]:
@@ -70,7 +56,7 @@ class ForOp(IRDLOperation):
     unsignedCmp = opt_prop_def(UnitAttr)
 
     traits = traits_def(
-        SingleBlockImplicitTerminator(scf.YieldOp), RecursiveMemoryEffect(), _LoopPatterns()
+        SingleBlockImplicitTerminator(scf.YieldOp), RecursiveMemoryEffect(), _LOOP_PATTERNS
     )
 
     @classmethod

@@ -7,7 +7,6 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import MemoryEffectKind, get_effects
 
 from xdsl_memref_ext.dialects import view_ops as ops
-from xdsl_memref_ext.dialects.memref_types import ranked_type
 from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, derive_reinterpret_cast
 from xdsl_memref_ext.layout.expr import Num
@@ -94,9 +93,7 @@ def dim_of_reshape(op: Operation, draft: Draft) -> SSAValue | None:
             if not all(map(_only_reads, between)):
                 return None
             draft.anchor = None
-    index = draft.index(draft.symbolic.wrapping(axis))
-    size = draft.value(memref.LoadOp, [shape, index], ranked_type(shape).element_type)
-    return draft.convert(size, INDEX)
+    return draft.convert(draft.load_element(shape, [draft.symbolic.wrapping(axis)]), INDEX)
 
 
 def known_rank(op: Operation, draft: Draft) -> SSAValue | None:

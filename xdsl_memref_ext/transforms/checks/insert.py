@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import cast
 
 from xdsl.dialects import func, scf
 from xdsl.dialects.builtin import SymbolRefAttr, UnitAttr, i1
@@ -46,9 +45,8 @@ class FunctionChecker:
     def run(self) -> None:
         for op in list(self.function.walk()):
             if (description := structured(op)) and any(map(_may_fail, description.body.walk())):
-                self._check_in_place(
-                    Emitter(op, self.symbolic), op, op, self._plan(op, hoist=False)
-                )
+                duties = self._plan(op, hoist=False)
+                self._check_in_place(Emitter(op, self.symbolic), op, op, duties)
                 lower_structured(op, self.symbolic)
         for op in self.function.walk():
             self._plan(op)
@@ -68,9 +66,8 @@ class FunctionChecker:
                 if loop is not None:
                     self.guards[loop].conditions.append(guard)
         for buffer in self.lifetimes.doubtful_buffers(op):
-            loop = duties[buffer] = (
-                self.lifetimes.outermost_safe_loop(op, buffer) if hoist else None
-            )
+            loop = self.lifetimes.outermost_safe_loop(op, buffer) if hoist else None
+            duties[buffer] = loop
             if loop is not None:
                 self.guards[loop].buffers[self.lifetimes.root(buffer)] = None
         if duties:
@@ -134,7 +131,7 @@ class FunctionChecker:
         loop.detach()
         for region, version in zip(regions, (loop, clone)):
             region.block.add_ops([version, scf.YieldOp(*version.results)])
-        self._emit_regions(emitter, loop, cast(Operation, clone), cold=True)
+        self._emit_regions(emitter, loop, clone, cold=True)
 
 
 def _may_fail(op: Operation) -> bool:

@@ -62,9 +62,8 @@ class Lifetimes:
         if op.name == "func.call":
             return [] if has_body(self._symbols.ops[referenced_name(op) or ""]) else buffers
         is_view = any(view_source(result) is not None for result in op.results)
-        passes_on = op.name.startswith(("scf.", "cf.", "arith.")) or op.name.endswith(
-            (".return", ".yield", ".for")
-        )
+        is_plumbing = op.name.startswith(("scf.", "cf.", "arith."))
+        passes_on = is_plumbing or op.name.endswith((".return", ".yield", ".for"))
         return [] if is_view or passes_on or op.name in _METADATA_ONLY else buffers
 
     def _is_surely_live(self, op: Operation, buffer: SSAValue) -> bool:

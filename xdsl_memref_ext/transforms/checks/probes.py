@@ -1,18 +1,13 @@
 """Checks that must run ops of their own first: loops over a rank, and loads of a shape."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 from xdsl.dialects import arith, llvm, memref
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, MemRefType, VectorType, i1
+from xdsl.dialects.builtin import IntegerType, MemRefType, VectorType, i1
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import (
-    bit_width,
-    ranked_type,
-    type_view,
-    unknown_view,
-    view_type,
-)
+from xdsl_memref_ext.dialects.memref_types import bit_width, type_view, unknown_view, view_type
 from xdsl_memref_ext.dialects.view_ops import RankOp
 from xdsl_memref_ext.dialects.view_semantics import as_typed, derive, derive_reshape, result_type
 from xdsl_memref_ext.layout import functions as fn
@@ -23,7 +18,7 @@ from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
 from xdsl_memref_ext.transforms.checks.check_op import emit_check, subject_of
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS, SIGNED_QUOTIENTS, is_word
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values, integer_attr
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
 
 
@@ -48,11 +43,8 @@ class Probe:
     def run(self) -> None:
         op = self.op
         if op.name == "memref.dim":
-            self._check(
-                require.has_axis(
-                    self.emit.symbolic.number(op.operands[1]), self._rank(op.operands[0])
-                )
-            )
+            source, axis = op.operands
+            self._check(require.has_axis(self.emit.symbolic.number(axis), self._rank(source)))
         elif op.name == "memref.cast":
             self._cast(op.operands[0], result_type(op))
         elif op.name == "memref.copy":
@@ -60,7 +52,7 @@ class Probe:
         elif op.name == "memref.reshape":
             self._reshape(*op.operands)
         else:
-            self._division(*op.operands)
+            self._check(*self._lane_requirements(*op.operands))
 
     def _check(self, *requirements: Requirement) -> None:
         for requirement in requirements:
@@ -75,37 +67,30 @@ class Probe:
         size = self.emit.value(memref.DimOp, [value, self.emit.index(axis)], INDEX)
         return self.emit.number(size, 0, MAX_EXTENT)
 
-    def _product(self, rank: Num, size_at: Any) -> Num:
+    def _product(self, rank: Num, size_at: Callable[[Num], Num]) -> Num:
         def step(axis: Num, count: SSAValue) -> Values:
-            return [
-                self.emit.index(fn.saturating_product(self.emit.number(count, 0), size_at(axis)))
-            ]
+            product = fn.saturating_product(self.emit.number(count, 0), size_at(axis))
+            return [self.emit.index(product)]
 
         return self.emit.number(self.emit.loop(0, rank, step, [self.emit.index(1)])[0], 0)
 
     def _cast(self, source: SSAValue, wanted: MemRefType) -> None:
         rank, actual = wanted.get_num_dims(), self._rank(source)
-        self._check(
-            Requirement(
-                fn.eq(actual, rank), "rank is {}, but the result type says {}", (actual, rank)
-            )
-        )
+        message = "rank is {}, but the result type says {}"
+        self._check(Requirement(fn.eq(actual, rank), message, (actual, rank)))
         loose = self.emit.value(memref.CastOp, [source], view_type(unknown_view(rank), wanted))
         symbolic = self.emit.symbolic
-        self._check(
-            *as_typed(derive(self.op, symbolic.view(loose), symbolic.number), wanted).requirements()
-        )
+        derived = derive(self.op, symbolic.view(loose), symbolic.number)
+        self._check(*as_typed(derived, wanted).requirements())
 
     def _copy(self, source: SSAValue, target: SSAValue) -> None:
         ranks = self._rank(source), self._rank(target)
         self._check(Requirement(fn.eq(*ranks), "source has rank {}, but target has rank {}", ranks))
-        self.emit.loop(
-            0,
-            ranks[0],
-            lambda axis: self._check(
-                require.same_size(axis, self._dim(source, axis), self._dim(target, axis))
-            ),
-        )
+
+        def check_axis(axis: Num) -> None:
+            self._check(require.same_size(axis, self._dim(source, axis), self._dim(target, axis)))
+
+        self.emit.loop(0, ranks[0], check_axis)
 
     def _reshape(self, source: SSAValue, shape: SSAValue) -> None:
         emit, result = self.emit, self.op.results[0].type
@@ -115,8 +100,7 @@ class Probe:
             count = emit.symbolic.view(source).count
 
         def size_at(axis: Num) -> Num:
-            element = ranked_type(shape).element_type
-            return emit.number(emit.value(memref.LoadOp, [shape, emit.index(axis)], element))
+            return emit.number(emit.load_element(shape, [axis]))
 
         if isinstance(result, MemRefType):
             sizes = [size_at(axis) for axis in range(result.get_num_dims())]
@@ -137,9 +121,6 @@ class Probe:
         message = "element counts differ: cannot reshape {} elements to a shape that has {}"
         self._check(Requirement(fn.eq(count, new_count), message, (count, new_count)))
 
-    def _division(self, left: SSAValue, right: SSAValue) -> None:
-        self._check(*self._lane_requirements(left, right))
-
     def _lane_requirements(self, left: SSAValue, right: SSAValue) -> Requirements:
         """For vectors and odd widths, which have no number to report."""
         emit, whole = self.emit, cast(Any, left.type)
@@ -148,14 +129,7 @@ class Probe:
         mask = VectorType(i1, vector.get_shape()) if vector else i1
 
         def equals(value: SSAValue, number: int) -> SSAValue:
-            constant = integer_attr(number, scalar)
-            if vector:
-                constant = DenseIntOrFPElementsAttr.from_list(
-                    cast(Any, vector), [constant.value.data]
-                )
-            return emit.compare(
-                "eq", value, emit.value(arith.ConstantOp, (), whole, value=constant), mask
-            )
+            return emit.compare("eq", value, emit.constant(number, whole), mask)
 
         def nowhere(lanes: SSAValue) -> Num:
             bits = IntegerType(vector.element_count() if vector else 1)
@@ -165,6 +139,5 @@ class Probe:
         yield Requirement(nowhere(equals(right, 0)), "division by zero")
         if self.op.name in SIGNED_QUOTIENTS:
             lowest = equals(left, -(2 ** (bit_width(scalar) - 1)))
-            yield Requirement(
-                nowhere(emit.binary(arith.AndIOp, lowest, equals(right, -1))), "division overflows"
-            )
+            overflows = emit.binary(arith.AndIOp, lowest, equals(right, -1))
+            yield Requirement(nowhere(overflows), "division overflows")

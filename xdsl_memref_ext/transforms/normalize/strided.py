@@ -98,11 +98,8 @@ class _Flattener(Boundaries):
 
     def unpack(self, user: Operation, memref: SSAValue) -> Values:
         kind, view = ranked_type(memref), self.symbolic.view(memref)
-        storage, wanted, emitter = (
-            self._buffer(memref),
-            _storage_type(kind),
-            self.redirector.before(user),
-        )
+        storage, wanted = self._buffer(memref), _storage_type(kind)
+        emitter = self.redirector.before(user)
         if storage.type != wanted:
             extent = self.symbolic.view(storage) if _open_fields(kind) else _flat(view)
             storage = reinterpret(emitter, storage, extent, wanted)

@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import (
     AnyFloat,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
-    IntegerAttr,
     MemRefType,
     VectorType,
     i1,
@@ -24,7 +23,6 @@ from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.syntax.gaps.arith import CmpiOp
 from xdsl_memref_ext.transforms.emitter import INDEX, Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
@@ -160,8 +158,7 @@ def _mask(expander: Expander, op: Any) -> Values:
     (count,) = op.operands or map(expander.index, op.mask_dim_sizes.get_values())
     numbers = _lane_numbers(expander, _lane_count(op))
     limit = expander.value(vector.BroadcastOp, [count], numbers.type)
-    below = IntegerAttr(arith.CMPI_COMPARISON_OPERATIONS.index("slt"), i64)
-    return [expander.value(CmpiOp, [numbers, limit], op.results[0].type, predicate=below)]
+    return [expander.compare("slt", numbers, limit, op.results[0].type)]
 
 
 def _from_elements(expander: Expander, op: Any) -> Values:

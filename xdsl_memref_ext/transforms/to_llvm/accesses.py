@@ -38,19 +38,15 @@ _ACQUIRE_RELEASE, _MONOTONIC = 6, 2
 
 def _pointer(lower: Lowering, op: Operation) -> SSAValue:
     memref = accessed_memref(op)
-    element_size(op, memref)
+    size = element_size(op, memref)
     if producer(memref, "memref.extract_strided_metadata"):
         # A base buffer claims one element at the base pointer, where there may be none.
         check_inside_buffer(lower, op, lower[memref], memref)
     moved, element = (op.results or op.operands)[0].type, cast(Any, memref.type).element_type
     if moved != element:
-        lanes = cast(VectorType, moved)
-        packed = bit_width(element) == 8 * element_size(op, memref)
-        if (
-            lanes.get_num_dims() > 1
-            or not packed
-            or lower[memref].view.strides[-1:] not in ((), (1,))
-        ):
+        is_flat = cast(VectorType, moved).get_num_dims() <= 1
+        has_unit_stride = lower[memref].view.strides[-1:] in ((), (1,))
+        if not (is_flat and has_unit_stride and bit_width(element) == 8 * size):
             raise error_at(op, "cannot be lowered: it needs one axis of whole bytes with stride 1")
     return lower.element_pointer(memref, access_indices(op, lower.number))
 
@@ -73,14 +69,10 @@ def _atomic_update(lower: Lowering, op: Any) -> Sequence[Lowered]:
         return (emit.bitcast if is_float else emit.convert)(bits, operand.type)
 
     def attempt(_: SSAValue, old: SSAValue) -> Values:
-        new = (
-            emit.value(combiner, [as_element(old), operand], operand.type) if combiner else operand
-        )
-        bits = (
-            emit.unsigned(new, word)
-            if isinstance(new.type, IntegerType)
-            else emit.bitcast(new, word)
-        )
+        new = operand
+        if combiner:
+            new = emit.value(combiner, [as_element(old), operand], operand.type)
+        bits = (emit.unsigned if isinstance(new.type, IntegerType) else emit.bitcast)(new, word)
         outcome = emit.value(
             CompareExchangeOp,
             [pointer, old, bits],
@@ -101,8 +93,8 @@ def _copy(lower: Lowering, op: Operation) -> None:
     if isinstance(source, Ranked) and isinstance(target, Ranked):
         count = source.view.count
         if is_dense(source.view) == 1 and is_dense(target.view) == 1:
-            starts = [lower.element_pointer(operand, ()) for operand in reversed(op.operands)]
-            emit.intrinsic("memmove", *starts, count * size, emit.condition(0))
+            to, start = (lower.element_pointer(operand, ()) for operand in reversed(op.operands))
+            emit.memmove(to, start, count * size)
             return
         if isinstance(count, int) and count * size <= _MAX_INLINE_COPY_BYTES:
             _copy_through_stack(lower, op, size)

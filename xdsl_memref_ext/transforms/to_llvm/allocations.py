@@ -1,10 +1,10 @@
 """Patterns for the ops that make or free a buffer."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 from xdsl.dialects import llvm
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import allocated_view, has_identity_layout
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
@@ -18,7 +18,12 @@ from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.to_llvm import buffers, support
 from xdsl_memref_ext.transforms.to_llvm.buffers import Buffer, Kind
 from xdsl_memref_ext.transforms.to_llvm.descriptors import Descriptor, Lowered, Ranked, allocated_of
-from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering, Pattern, element_size
+from xdsl_memref_ext.transforms.to_llvm.lowering import (
+    Lowering,
+    Pattern,
+    alignment_of,
+    element_size,
+)
 from xdsl_memref_ext.transforms.to_llvm.views import typed
 
 # No system has this much memory, and sums of such sizes do not overflow.
@@ -27,11 +32,6 @@ _TOO_MANY_BYTES = 2**60
 _MAX_RESERVED_STACK = 16 * 1024
 # The size from which NumPy asks for huge pages too.
 _HUGE_PAGE_THRESHOLD = 4 * 2**20
-
-
-def _alignment(op: Operation, least: int) -> int:
-    asked: Any = op.get_attr_or_prop("alignment")
-    return max(asked.value.data if asked else 0, least)
 
 
 def _layout(lower: Lowering, op: Operation) -> tuple[View, Num, Num]:
@@ -52,12 +52,11 @@ def _layout(lower: Lowering, op: Operation) -> tuple[View, Num, Num]:
 
 def _alloc(lower: Lowering, op: Operation) -> Sequence[Ranked]:
     emit, (view, before, size) = lower.emit, _layout(lower, op)
-    alignment = _alignment(op, CACHE_LINE)
+    alignment = alignment_of(op, CACHE_LINE)
     if not lower.program.tracked:
         allocated = support.malloc(emit, size + alignment)
-        return [
-            Ranked(allocated, emit.at(support.aligned_up(emit, allocated, alignment), before), view)
-        ]
+        first = support.aligned_up(emit, allocated, alignment)
+        return [Ranked(allocated, emit.at(first, before), view)]
     allocated = support.allocate(emit, emit.context(), size, alignment)
     made = fn.negation(emit.is_null(allocated))
     lower.check(
@@ -116,16 +115,14 @@ def frees_stack(op: Operation) -> bool:
 
 def _alloca(lower: Lowering, op: Operation) -> Sequence[Lowered]:
     emit, (view, before, size) = lower.emit, _layout(lower, op)
-    alignment = _alignment(op, 16)
+    alignment = alignment_of(op, 16)
     header = max(buffers.RECORD_BYTES, alignment) if lower.program.tracked else 0
     inner, runs_once = op, True
     while not frees_stack(scope := cast(Operation, inner.parent_op())):
         runs_once &= scope.name in ("scf.if", "scf.index_switch")
         inner = scope
-    block = inner.parent_block()
-    runs_once &= (
-        block is not None and block.parent is not None and block.parent.first_block is block
-    )
+    region = cast(Region, inner.parent_region())
+    runs_once &= region.first_block is inner.parent
     if runs_once and isinstance(size, int) and lower.reserved_stack + size <= _MAX_RESERVED_STACK:
         lower.reserved_stack += header + size
         memory = emit.slot(header + size, alignment)
@@ -133,7 +130,7 @@ def _alloca(lower: Lowering, op: Operation) -> Sequence[Lowered]:
         check_stack(lower, op, header + size + alignment)
         memory = emit.alloca(header + size, alignment)
         if scope.name != "llvm.func":
-            lower.growing_regions[cast(Any, block).parent] = None
+            lower.growing_regions[region] = None
     first = emit.at(memory, header)
     if not lower.program.tracked:
         return [Ranked(memory, emit.at(first, before), view)]

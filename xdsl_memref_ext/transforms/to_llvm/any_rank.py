@@ -14,13 +14,7 @@ from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter
-from xdsl_memref_ext.transforms.to_llvm.descriptors import (
-    ALIGNED,
-    OFFSET,
-    SIZES,
-    Unranked,
-    copied,
-)
+from xdsl_memref_ext.transforms.to_llvm.descriptors import ALIGNED, OFFSET, SIZES, Unranked, copied
 from xdsl_memref_ext.transforms.to_llvm.support import malloc, support
 
 _COMMON_ELEMENT_BYTES = (4, 8, 1, 2)
@@ -169,9 +163,7 @@ def copy(emit: PointerEmitter, rank: Num, source: SSAValue, target: SSAValue, si
     with emit.when(fn.ne(count, 0)):
         emit.branch(
             fn.all_of(*(fn.ne(is_dense(emit, rank, pointer), 0) for pointer in (source, target))),
-            lambda: emit.intrinsic(
-                "memmove", starts[1], starts[0], count * size, emit.condition(0)
-            ),
+            lambda: emit.memmove(starts[1], starts[0], count * size),
             strided,
         )
     return emit.word(done, 0)

@@ -136,11 +136,9 @@ def copied(emit: PointerEmitter, value: Unranked, target: SSAValue | None = None
 
 
 def allocated_of(emit: PointerEmitter, value: Descriptor) -> SSAValue:
-    return (
-        value.allocated
-        if isinstance(value, Ranked)
-        else emit.pointer_word(value.pointer, ALLOCATED)
-    )
+    if isinstance(value, Ranked):
+        return value.allocated
+    return emit.pointer_word(value.pointer, ALLOCATED)
 
 
 def aligned_of(emit: PointerEmitter, value: Descriptor) -> SSAValue:

@@ -104,3 +104,8 @@ def element_size(op: Operation, memref: SSAValue) -> int:
     if (size := element_bytes(element)) is None:
         raise error_at(op, f"cannot be lowered: elements of type '{element}' have no known size")
     return size
+
+
+def alignment_of(op: Operation, least: int) -> int:
+    asked: Any = op.get_attr_or_prop("alignment")
+    return max(asked.value.data if asked else 0, least)

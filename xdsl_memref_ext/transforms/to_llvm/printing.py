@@ -54,11 +54,8 @@ def _print_vector(
             _print_vector(emit, op, value, [*position, index])
         else:
             at = dense_array(i64, *[*position, index][: len(shape)])
-            _print_value(
-                emit,
-                op,
-                emit.value(vector.ExtractOp, [value], kind.element_type, static_position=at),
-            )
+            lane = emit.value(vector.ExtractOp, [value], kind.element_type, static_position=at)
+            _print_value(emit, op, lane)
     emit.call("printClose")
 
 

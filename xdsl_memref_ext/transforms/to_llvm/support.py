@@ -96,10 +96,8 @@ def allocate(emit: PointerEmitter, context: SSAValue, size: Num, alignment: Num)
         return [spare]
 
     def fill() -> Values:
-        first, handle = (
-            aligned_up(emit, block, alignment),
-            emit.pointer_word(record, buffers.HANDLE),
-        )
+        first = aligned_up(emit, block, alignment)
+        handle = emit.pointer_word(record, buffers.HANDLE)
         fields: Any = {"for_c": block, "owner": context, "handle": handle}
         return [buffers.fill_record(emit, record, Kind.HEAP, first, size, **fields)]
 

@@ -47,14 +47,10 @@ def typed(lower: Lowering, view: View, memref: MemRefType) -> View:
 
     def short(number: Num, *bounds: int) -> Num:
         low, high = interval(number)
-        simple = complexity(number) <= _MAX_COMPLEXITY and (
-            not bounds or 0 <= low <= high <= bounds[1]
-        )
-        return (
-            number
-            if simple or isinstance(number, int)
-            else emit.number(emit.integer(number), *bounds)
-        )
+        fits = not bounds or 0 <= low <= high <= bounds[1]
+        if isinstance(number, int) or (fits and complexity(number) <= _MAX_COMPLEXITY):
+            return number
+        return emit.number(emit.integer(number), *bounds)
 
     view = type_view(memref, view)
     sizes = tuple(short(size, 0, MAX_EXTENT) for size in view.sizes)
@@ -109,9 +105,9 @@ def _reshape(lower: Lowering, op: Operation) -> Sequence[Lowered]:
                 (source.rank,),
             ),
         )
-    offset = (
-        emit.word(source.pointer, OFFSET) if isinstance(source, Unranked) else source.view.offset
-    )
+        offset = emit.word(source.pointer, OFFSET)
+    else:
+        offset = source.view.offset
     allocated, aligned = allocated_of(emit, source), aligned_of(emit, source)
 
     def extent(axis: Num) -> Num:
