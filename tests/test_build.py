@@ -278,3 +278,9 @@ def test_the_header_declares_the_storage_of_tiles_and_nested_functions(checks):
     build(f"tiles.mlir -o tiles.o --header tiles.h {checks}")
     run("cc", "-Werror", "caller.c", "tiles.o", "-o", "caller")
     run("./caller")
+
+
+def test_a_lowered_module_gets_no_empty_header(capsys):
+    Path("lowered.mlir").write_text("llvm.func @_mlir_ciface_f() { llvm.return }")
+    assert main(["build", "lowered.mlir", "-o", "lowered.o", "--header", "lowered.h"]) == 1
+    assert "lowered already" in capsys.readouterr().err and not Path("lowered.h").exists()

@@ -367,3 +367,10 @@ def test_our_own_names_are_refused(name, checks):
     callee = f"func.func private @{name}() {{ return }}"
     with pytest.raises(ext.CompileError, match=r"<string>:4:1: .* 'memref_ext.' are reserved"):
         compiled("()", f"call @{name}() : () -> ()", callee, checks=checks)
+
+
+@pytest.mark.parametrize("passes", ["", "canonicalize"])
+def test_an_error_of_the_pass_does_not_exit_python(passes):
+    with pytest.raises(ext.CompileError) as caught:
+        ext.jit("func.func private @memref_ext.f()", passes=passes)
+    assert not isinstance(caught.value, SystemExit)

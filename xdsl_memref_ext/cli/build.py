@@ -13,7 +13,9 @@ from xdsl_memref_ext.backend.target import llvm_for_c
 from xdsl_memref_ext.cli.inputs import interruptible, machine_of, module_of
 from xdsl_memref_ext.cli.options import UserError
 from xdsl_memref_ext.cli.outputs import check_outputs, write_outputs
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.transforms.pipeline import prepare
+from xdsl_memref_ext.transforms.to_llvm.names import C_INTERFACE
 
 _SUFFIXES = (".ll", ".s", ".o", ".so")
 
@@ -53,6 +55,9 @@ def main(options: Namespace) -> None:
     check_outputs([options.output, options.header], [options.input])
     with interruptible():
         machine, module = machine_of(options), module_of(options)
+        names = (symbol_name(op) or "" for op in module.ops if op.name == "llvm.func")
+        if options.header and any(name.startswith(C_INTERFACE) for name in names):
+            raise UserError("--header needs the memref types, but this module is lowered already")
         prepare(module, checks=options.checks)
         header = c_header(module) if options.header else ""
         code = _compiled(llvm_for_c(module, machine, checks=options.checks), machine, suffix)

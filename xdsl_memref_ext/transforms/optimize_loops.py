@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from xdsl_memref_ext.collector import collector_paused
+from xdsl_memref_ext.errors import without_traceback
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.oracle import Oracle
@@ -95,5 +96,6 @@ class OptimizeLoopsPass(ModulePass):
 
     @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        lower_synonyms(op)
+        with without_traceback():
+            lower_synonyms(op)
         plan_in_place(op, Target(self.vector_bytes, registers=16, is_x86=False))

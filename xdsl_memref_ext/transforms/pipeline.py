@@ -10,8 +10,9 @@ from xdsl.universe import Universe
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_memref_ext.dialects.verify import verify_module
+from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.syntax.context import make_context
-from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass
+from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass, insert_checks
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
 
@@ -41,7 +42,10 @@ def run_passes(module: ModuleOp, passes: Passes, ctx: Context | None = None) -> 
     """Run the user's passes, and verify what each leaves."""
     for rewrite in parse_passes(passes):
         if rewrite.name not in _FINAL_PASSES:
-            rewrite.apply(ctx := ctx or make_context(), module)
+            try:
+                rewrite.apply(ctx := ctx or make_context(), module)
+            except FatalCompileError as error:  # only `xdsl-opt` should exit
+                raise CompileError(str(error)) from None
             verify_module(module)
 
 
@@ -61,7 +65,7 @@ def _keeps_checks(rewrite: ModulePass) -> bool:
 def prepare(module: ModuleOp, *, checks: bool) -> None:
     """All that comes between the user's passes and the planning of loops."""
     if checks:
-        InsertChecksPass().apply(Context(), module)
+        insert_checks(module)
     else:
         lower_synonyms(module)
     lower_tiled_layouts(module)
