@@ -16,7 +16,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 
 from xdsl_memref_ext.dialects.memref_types import AnyMemRefType
-from xdsl_memref_ext.transforms.module_symbols import has_body, is_public, symbol_name
+from xdsl_memref_ext.dialects.symbols import symbol_name
+from xdsl_memref_ext.transforms.module_symbols import has_body, is_public
 from xdsl_memref_ext.transforms.to_llvm.calls import returns_struct
 from xdsl_memref_ext.transforms.to_llvm.names import c_interface_name
 

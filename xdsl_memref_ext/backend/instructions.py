@@ -149,8 +149,8 @@ class InstructionWriter:
         template, fast = elementwise.TEMPLATES[op.name], _fast_math(op)
         if template[0] == "@":
             return [self.call(result, template, values, fast)]
-        predicates: Any = _PREDICATES.get(op.name)
-        predicate = predicates[op.properties["predicate"].value.data] if predicates else ""  # type: ignore
+        code: Any = op.properties.get("predicate")
+        predicate = "" if code is None else _PREDICATES[op.name][code.value.data]
         names = [name for _, name in values]
         made = self.expand(template, values[0][0], names, r=result, fast=fast, predicate=predicate)
         return made[-len(op.results) :]

@@ -18,11 +18,7 @@ from xdsl_memref_ext.layout.loops.target import Target
 
 LOCK = threading.RLock()
 """Held while we use LLVM, and across a fork, so that a child never finds LLVM half-way."""
-os.register_at_fork(
-    before=LOCK.acquire,
-    after_in_parent=LOCK.release,
-    after_in_child=LOCK._at_fork_reinit,  # type: ignore
-)
+os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 # The registers in which LLVM adds 64 bytes tell the widest vectors of integers that an x86 has.
 _WIDE_ADDITION = """define <64 x i8> @f(<64 x i8> %a, <64 x i8> %b) {

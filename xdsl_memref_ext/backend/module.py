@@ -26,11 +26,12 @@ from xdsl_memref_ext.backend.literals import (
     type_text,
 )
 from xdsl_memref_ext.dialects.memref_types import element_bytes
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.limits import MAX_GLOBAL_BYTES
 from xdsl_memref_ext.syntax.constants import constant_bytes
 from xdsl_memref_ext.transforms.checks.check_op import CHECK
-from xdsl_memref_ext.transforms.module_symbols import has_body, referenced_name, symbol_name
+from xdsl_memref_ext.transforms.module_symbols import has_body, referenced_name
 from xdsl_memref_ext.transforms.pointer_emitter import C_ABI, CONTEXT, WITH_CONTEXT
 
 

@@ -12,6 +12,7 @@ from xdsl_memref_ext.explanation.listing import function_lines
 from xdsl_memref_ext.explanation.picture import draw
 from xdsl_memref_ext.explanation.views import FunctionViews
 from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.syntax.depth import check_nesting
 from xdsl_memref_ext.syntax.frontend import parse
 from xdsl_memref_ext.transforms.module_symbols import has_body
 from xdsl_memref_ext.transforms.pipeline import Passes, run_passes
@@ -49,6 +50,7 @@ def explain(
     The arguments are those of `jit`. A module is left unchanged.
     """
     if isinstance(source, ModuleOp):
+        check_nesting(source)
         verify_module(source)
         module = source.clone()
     else:

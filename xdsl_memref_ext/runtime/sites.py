@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr, i64
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.backend.machine import LOCK
+from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import INT64_MAX, Num
 from xdsl_memref_ext.layout.loops.oracle import Oracle
@@ -29,7 +30,6 @@ from xdsl_memref_ext.transforms.module_symbols import (
     PREFIX,
     ModuleSymbols,
     referenced_name,
-    symbol_name,
 )
 from xdsl_memref_ext.transforms.optimize_loops import likely_plans
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from typing import cast
 
-from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.layout.expr import Symbol, symbols_of
@@ -16,10 +15,6 @@ _LONG, _MEDIUM = 251, 19
 _SHORT_EXTENTS = (3, 4, 2)
 
 
-def _rank(field: Field) -> int:
-    return cast(MemRefType, field.memref.type).get_num_dims()
-
-
 def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) -> dict[Symbol, int]:
     """Buffers that lie far apart. They are row-major, but for the `turned` ones."""
     example: dict[Symbol, int] = {}
@@ -27,7 +22,7 @@ def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) ->
         field = symbol.origin
         example[symbol] = min(max(extent, symbol.low), symbol.high)
         if isinstance(field, Field):
-            view = dense([extent] * _rank(field))
+            view = dense([extent] * field.rank)
             strides = view.strides[::-1] if field.memref in turned else view.strides
             example[symbol] = cast(int, (0, *view.sizes, *strides)[field.position])
     return example | {symbol: k << 56 for k, symbol in enumerate(found.pointers.values(), 1)}
@@ -43,7 +38,7 @@ def _innermost_sizes(found: LoopNest) -> list[frozenset[Symbol]]:
             fields = [
                 s for stride, _ in walk for s in symbols_of(stride) if isinstance(s.origin, Field)
             ]
-            last = [symbol for symbol in fields if symbol.origin.position == _rank(symbol.origin)]
+            last = [symbol for symbol in fields if symbol.origin.position == symbol.origin.rank]
             groups[frozenset(last).union(*extents)] = None
     return list(groups)[::-1]
 
@@ -52,7 +47,7 @@ def examples(found: LoopNest) -> Iterator[dict[Symbol, int]]:
     """The most likely example comes first."""
     yield (likely := _example(found, _LONG))
     fields = [symbol.origin for symbol in found.nest.symbols() if isinstance(symbol.origin, Field)]
-    strided = list(dict.fromkeys(f.memref for f in fields if f.position > _rank(f) > 1))
+    strided = list(dict.fromkeys(f.memref for f in fields if f.position > f.rank > 1))
     for turned in (strided, *([memref] for memref in strided[:2])):
         yield _example(found, _LONG, turned)
     for symbols in _innermost_sizes(found)[:2]:

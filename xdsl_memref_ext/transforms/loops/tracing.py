@@ -6,10 +6,10 @@ from itertools import count
 from typing import Any, cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ComplexType, IntegerAttr, IntegerType, MemRefType, i1, i8, i64
+from xdsl.dialects.builtin import ComplexType, IntegerAttr, IntegerType, i1, i8, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
     Call,
@@ -121,7 +121,7 @@ class Tracer:
         self, memref: SSAValue, indices: Sequence[Num], size: int, part: Num, *, is_store: bool
     ) -> int:
         """An access to the word of `size` bytes that is number `part` of an element."""
-        kind, base = cast(MemRefType, memref.type), self.symbolic.base(memref)
+        kind, base = ranked_type(memref), self.symbolic.base(memref)
         if not is_strided(kind) or is_defined_in(base, self.root):
             raise Unplannable("a buffer is tiled, or comes from inside the nest")
         pointer = self._pointers.setdefault(base, Symbol(base, 0, 2**62))
@@ -138,7 +138,7 @@ class Tracer:
         )
 
     def _parts(self, memref: SSAValue) -> list[tuple[Attribute, IntegerType]]:
-        element = cast(MemRefType, memref.type).element_type
+        element = ranked_type(memref).element_type
         parts = [element.element_type] * 2 if isinstance(element, ComplexType) else [element]
         if not _is_lane(parts[0]):
             raise Unplannable(f"it moves elements of type {element}")
