@@ -26,6 +26,8 @@ def _features(schedule: Schedule) -> Iterator[str]:
         yield "cache blocks"
     if schedule.streaming:
         yield "stores go past the cache"
+    if schedule.prefetch:
+        yield "prefetching"
     if schedule.threads > 1:
         yield _count(schedule.threads, "thread")
 

@@ -23,6 +23,7 @@ _CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
 _LONG_RUN = 256
 _ROWS_AT_ONCE = 8
+_PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Schedule:
     aligned: Mapping[int, int] = field(default_factory=dict)
     # If not 0, stores go past the cache, and have this alignment.
     streaming: int = 0
+    # For the streams with these numbers, how many bytes ahead of each load to prefetch.
+    prefetch: Mapping[int, int] = field(default_factory=dict)
     threaded_axis: int | None = None
     threads: int = 1
     # It is left to LLVM's vectorizer.
@@ -210,6 +213,29 @@ class _Scheduler:
             starts_well and oracle.allows(self._is_multiple(store, rows, alignment))
         )
 
+    def _prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
+        """The hardware follows a few rows through memory by itself, but not a dozen at once."""
+        oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
+        if stream.stores or stream not in self.large or prod(self.steps) == 1:
+            return 0
+        is_huge = oracle.suggests(fn.le(_STREAMING_BYTES, self._footprint(stream)))
+        if not is_huge or (self.store.loads and self._crossing()):
+            return 0
+        lengths = [oracle.value(extent) for extent in self.nest.extents]
+        trips: list[tuple[int, int]] = []
+        for loop in (*loops, *(Loop(axis, self.steps[axis]) for axis in ordered)):
+            trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
+            lengths[loop.axis] = min(loop.step, lengths[loop.axis])
+        rows = prod(n for axis, n in enumerate(self.steps) if self._bytes(stream, axis) > _LONG_RUN)
+        for axis, count in reversed(trips):
+            if count > 1 and 0 < self._bytes(stream, axis) <= _LONG_RUN:
+                direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
+                row = self._bytes(stream, axis) * oracle.value(self.nest.extents[axis])
+                is_worth = rows in _ROWS_WORTH_PREFETCHING and (axis in self.free or row >= _PAGE)
+                return direction * _PREFETCH_BYTES * is_worth
+            rows *= count if stream.strides[axis] != 0 else 1
+        return 0
+
     def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
         """The outermost axis that splits evenly, or else the one with the most tiles."""
         threads, total = 1, sum(map(self._footprint, self.large))
@@ -238,7 +264,9 @@ class _Scheduler:
             aligned = {}
         streaming = self._streaming(aligned)
         loops = self._with_row_blocks(self._order(streaming=streaming > 0))
-        fields = self.tile, self.free.start, tuple(loops), aligned, streaming
+        distances = (self._prefetch_distance(stream, loops) for stream in self.nest.streams)
+        prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
+        fields = self.tile, self.free.start, tuple(loops), aligned, streaming, prefetch
         return Schedule(*fields, *self._threads(loops), is_scalar=prod(self.steps) == 1)
 
 

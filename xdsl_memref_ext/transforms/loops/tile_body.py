@@ -136,7 +136,8 @@ class TileBody:
                 if lanes not in held
             ]
             if missing and stream.offsets:
-                held.update(zip(missing, self.memory.load(stream, self.origin, missing)))
+                prefetch = self.schedule.prefetch.get(position, 0)
+                held.update(zip(missing, self.memory.load(stream, self.origin, missing, prefetch)))
 
     def _flush(self, streams: Sequence[int]) -> None:
         # A tile that overlaps another must not apply an update twice.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
+from itertools import product
 from math import gcd
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.shuffles import Network
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Place, Window
 from xdsl_memref_ext.transforms.emitter import INDEX
@@ -135,12 +137,26 @@ class TileMemory:
         return parts[0]
 
     def load(
-        self, stream: Stream, origin: Sequence[Num], registers: Sequence[Lanes]
+        self, stream: Stream, origin: Sequence[Num], registers: Sequence[Lanes], prefetch: int
     ) -> list[SSAValue]:
         transfer = self.tile.transfer(registers, is_store=False)
-        return self._run(
-            transfer.network, [self._load_window(stream, origin, w) for w in transfer.windows]
-        )
+        if prefetch:
+            self._prefetch(stream, origin, transfer.windows, prefetch)
+        sources = [self._load_window(stream, origin, window) for window in transfer.windows]
+        return self._run(transfer.network, sources)
+
+    def _prefetch(
+        self, stream: Stream, origin: Sequence[Num], windows: Sequence[Window], ahead: int
+    ) -> None:
+        emit = self.emit
+        reading_into_all_caches = [emit.integer(hint, i32) for hint in (0, 3, 1)]
+        for window in {(w.row, w.start * stream.size // CACHE_LINE): w for w in windows}.values():
+            pointers = self._pointers(stream, origin, window)
+            for pointer, line in product(
+                dict.fromkeys(pointers),
+                range(0, self.width * stream.size // len(pointers), CACHE_LINE),
+            ):
+                emit.intrinsic("prefetch", emit.at(pointer, ahead + line), *reading_into_all_caches)
 
     def count(self, stream: Stream, origin: Sequence[Num], points: Sequence[Point]) -> SSAValue:
         """The addresses of a counter stream."""
