@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import schedule
+from xdsl_memref_ext.layout.loops import order, schedule
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
 
@@ -48,12 +48,13 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False):
         width = vector_bytes or target.vector_bytes
         return plan(nest, oracle, replace(target, vector_bytes=width, threads=threads))
 
-    limits = {"_BYTES_PER_THREAD": 64} | (
-        {"_STREAMING_BYTES": 1, "_PAGE": 64, "_CLASHING_STRIDE": 64} if streaming else {}
-    )
+    page = 64 if streaming else order.PAGE
     with (
         patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
-        patch.multiple(schedule, **limits),
+        patch.multiple(order, PAGE=page, _CLASHING_STRIDE=page // 8),
+        patch.multiple(
+            schedule, PAGE=page, _BYTES_PER_THREAD=64, _STREAMING_BYTES=1 if streaming else 2**40
+        ),
     ):
         yield
 

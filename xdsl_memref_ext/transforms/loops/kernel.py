@@ -10,8 +10,9 @@ from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.plan import Plan
-from xdsl_memref_ext.layout.loops.schedule import Loop, Schedule
+from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.loops.body import Body
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody

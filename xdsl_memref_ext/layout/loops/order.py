@@ -1,0 +1,129 @@
+"""The order of the loops round a tile, and their cache blocks."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.layout.loops.vectorize import fastest_first
+
+PAGE = 4096
+# Rows that are a multiple of this apart compete for the same few places in the cache.
+_CLASHING_STRIDE = 512
+# A run of this many bytes wastes little of the cache lines at its ends.
+LONG_RUN = 256
+_ROWS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Loop:
+    axis: int
+    step: int
+
+
+class LoopOrder:
+    """The axes in `free` may go in any order. The `large` streams decide it."""
+
+    def __init__(self, tile: Tile, free: range, oracle: Oracle, target: Target) -> None:
+        self.tile, self.free, self.oracle, self.target = tile, free, oracle, target
+        self.nest, self.steps, self.store = tile.nest, tile.steps, tile.nest.written[0]
+        self.looped = [axis for axis in free if self.nest.extents[axis] != self.steps[axis]]
+        most = max(map(self._reach, self.nest.in_memory))
+        self.large = [stream for stream in self.nest.in_memory if 4 * self._reach(stream) >= most]
+
+    def footprint(self, stream: Stream) -> Num:
+        moving = (n for n, stride in zip(self.nest.extents, stream.strides) if stride != 0)
+        return stream.size * len(stream.offsets) * prod(moving)
+
+    def stride_bytes(self, stream: Stream, axis: int) -> int:
+        return abs(self.oracle.value(stream.strides[axis])) * stream.size
+
+    def _reach(self, stream: Stream) -> int:
+        """About how many bytes the stream touches, even if it goes over them again."""
+        lengths = map(self.oracle.value, self.nest.extents)
+        span = sum(self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
+        return min(self.oracle.value(self.footprint(stream)), span + stream.size)
+
+    def walk(self, stream: Stream) -> list[int]:
+        return [a for a in fastest_first(stream, self.free, self.oracle) if a in self.looped]
+
+    def _block(self, stream: Stream, run_bytes: int) -> dict[int, int]:
+        """Block sizes with which the stream goes through `run_bytes` neighbouring bytes."""
+        return {
+            axis: -(-run_bytes // (self.stride_bytes(stream, axis) * self.steps[axis]))
+            * self.steps[axis]
+            for axis in self.walk(stream)
+            if self.stride_bytes(stream, axis) < run_bytes
+        }
+
+    def _loops(self, main: Stream, runs: list[tuple[Stream, int]]) -> list[Loop]:
+        """Loops in the memory order of `main`, blocked so that each stream has its run."""
+        order = sorted(
+            self.looped,
+            key=lambda a: (-self.stride_bytes(main, a), -self.stride_bytes(self.store, a)),
+        )
+        levels = [{axis: self.steps[axis] for axis in order}]
+        for wanted in ([(stream, CACHE_LINE) for stream, _ in runs], runs):
+            levels.append(block := dict(levels[-1]))
+            for stream, run_bytes in wanted:
+                for axis, size in self._block(stream, run_bytes).items():
+                    block[axis] *= -(-size // block[axis])
+        loops = [Loop(axis, levels[-1][axis]) for axis in order]
+        for outer, inner in pairwise(reversed(levels)):
+            loops += [Loop(axis, inner[axis]) for axis in order if outer[axis] > inner[axis]]
+        return loops
+
+    def crossing(self) -> list[Stream]:
+        """The large streams whose neighbouring elements lie along another axis than the store's."""
+        walk = self.walk(self.store)
+        return [
+            stream
+            for stream in self.large
+            if walk
+            and (own := self.walk(stream))
+            and own[0] != walk[0]
+            and min(self.stride_bytes(stream, own[0]), self.stride_bytes(self.store, walk[0]))
+            < LONG_RUN
+        ]
+
+    def _clashes(self, stream: Stream, other: Stream) -> bool:
+        """Whether `stream` goes through rows that compete for the cache, as `other` walks on."""
+        row = stream.strides[self.walk(other)[0]] * stream.size
+        return self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
+
+    def order(self, *, streaming: bool) -> list[Loop]:
+        main = max(
+            self.large, key=lambda stream: self._reach(stream) * (1.5 if stream.stores else 1)
+        )
+        if self.store not in self.large or not (crossing := self.crossing()):
+            return self._loops(main, [])
+        if not self._clashes(self.store, crossing[0]):
+            # Scattered stores cost less than scattered loads, because nothing waits for them.
+            others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
+            return self._loops(crossing[0], [(crossing[0], PAGE), *others])
+        read, written = (4 * PAGE, 2 * CACHE_LINE) if streaming else (PAGE // 4, PAGE // 4)
+        return self._loops(
+            self.store, [(self.store, written), *((stream, read) for stream in crossing)]
+        )
+
+    def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
+        """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
+        axis, main = self.free.stop, max(self.large, key=self._reach)
+        if axis == self.nest.rank or self.nest.inner or self.steps[axis] > 1:
+            return loops
+        below = [
+            k
+            for k, loop in enumerate(loops)
+            if 0 < self.stride_bytes(main, loop.axis) < self.stride_bytes(main, axis)
+        ]
+        is_tall = below and self.oracle.suggests(fn.lt(2 * _ROWS_AT_ONCE, self.nest.extents[axis]))
+        if not is_tall or not self.oracle.suggests(
+            fn.lt(PAGE // 4, fn.absolute(main.strides[axis]) * main.size)
+        ):
+            return loops
+        return [*loops[: below[0]], Loop(axis, _ROWS_AT_ONCE), *loops[below[0] :]]
