@@ -131,7 +131,7 @@ class _Scheduler(LoopOrder):
 
     def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
         """The outermost axis that splits evenly, or else the one with the most tiles."""
-        threads, total = 1, sum(map(self._footprint, self.large))
+        threads, total = 1, sum(map(self.footprint, self.large))
         limit = self.target.threads if loops and self.free.start == 0 else 1
         while threads < limit and self.oracle.suggests(
             fn.le(2 * threads * _BYTES_PER_THREAD, total)
