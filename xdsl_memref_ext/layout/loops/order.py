@@ -33,8 +33,8 @@ class LoopOrder:
         self.tile, self.free, self.oracle, self.target = tile, free, oracle, target
         self.nest, self.steps, self.store = tile.nest, tile.steps, tile.nest.written[0]
         self.looped = [axis for axis in free if self.nest.extents[axis] != self.steps[axis]]
-        most = max(map(self._reach, self.nest.in_memory))
-        self.large = [stream for stream in self.nest.in_memory if 4 * self._reach(stream) >= most]
+        most = max(map(self.reach, self.nest.in_memory))
+        self.large = [stream for stream in self.nest.in_memory if 4 * self.reach(stream) >= most]
 
     def footprint(self, stream: Stream) -> Num:
         moving = (n for n, stride in zip(self.nest.extents, stream.strides) if stride != 0)
@@ -43,7 +43,7 @@ class LoopOrder:
     def stride_bytes(self, stream: Stream, axis: int) -> int:
         return abs(self.oracle.value(stream.strides[axis])) * stream.size
 
-    def _reach(self, stream: Stream) -> int:
+    def reach(self, stream: Stream) -> int:
         """About how many bytes the stream touches, even if it goes over them again."""
         lengths = map(self.oracle.value, self.nest.extents)
         span = sum(self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
@@ -98,7 +98,7 @@ class LoopOrder:
 
     def order(self, *, streaming: bool) -> list[Loop]:
         main = max(
-            self.large, key=lambda stream: self._reach(stream) * (1.5 if stream.stores else 1)
+            self.large, key=lambda stream: self.reach(stream) * (1.5 if stream.stores else 1)
         )
         if self.store not in self.large or not (crossing := self.crossing()):
             return self._loops(main, [])
@@ -113,7 +113,7 @@ class LoopOrder:
 
     def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
         """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
-        axis, main = self.free.stop, max(self.large, key=self._reach)
+        axis, main = self.free.stop, max(self.large, key=self.reach)
         if axis == self.nest.rank or self.nest.inner or self.steps[axis] > 1:
             return loops
         below = [

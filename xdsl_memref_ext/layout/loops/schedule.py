@@ -12,7 +12,7 @@ from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
-# Starting a thread takes about as long as moving a tenth of this.
+# Of the largest stream. Starting a thread takes about as long as moving this much.
 _BYTES_PER_THREAD = 4 << 20
 # An output of this size would not stay in the cache anyway.
 _STREAMING_BYTES = 24 << 20
@@ -131,11 +131,12 @@ class _Scheduler(LoopOrder):
 
     def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
         """The outermost axis that splits evenly, or else the one with the most tiles."""
-        threads, total = 1, sum(map(self.footprint, self.large))
-        limit = self.target.threads if loops and self.free.start == 0 else 1
-        while threads < limit and self.oracle.suggests(
-            fn.le(2 * threads * _BYTES_PER_THREAD, total)
-        ):
+        largest = max(self.large, key=self.reach)
+        # Bytes that it goes over again come from the cache, and take little time.
+        repeats = self.oracle.value(total := self.footprint(largest)) // self.reach(largest)
+        threads, limit = 1, self.target.threads if loops and self.free.start == 0 else 1
+        share = _BYTES_PER_THREAD * repeats
+        while threads < limit and self.oracle.suggests(fn.le(2 * threads * share, total)):
             threads = min(2 * threads, limit)
         axes = [loop.axis for loop in loops if loop.axis in self.free]
         tiles = {
