@@ -41,13 +41,13 @@ class ModuleSymbols:
 
     def fresh_name(self, stem: str) -> str:
         number = len(self.ops)
-        while f"{PREFIX}{stem}.{number}" in self.ops:
+        while f"{stem}.{number}" in self.ops:
             number += 1
-        return f"{PREFIX}{stem}.{number}"
+        return f"{stem}.{number}"
 
     def ensure_numbered(self, stem: str, key: object, make: Callable[[str], Operation]) -> str:
         """The name of the one symbol that `make(name)` builds for this `stem` and `key`."""
         if (stem, key) not in self._numbered:
-            name = self._numbered[stem, key] = self.fresh_name(stem)
+            name = self._numbered[stem, key] = self.fresh_name(PREFIX + stem)
             self.ensure(name, lambda: make(name))
         return self._numbered[stem, key]
