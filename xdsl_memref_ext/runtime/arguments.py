@@ -27,7 +27,7 @@ def _shared_array(value: Any) -> Any:
     """An array on the memory of `value`."""
     if isinstance(value, np.ndarray):
         return value
-    if hasattr(value, "__dlpack__"):
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.generic):
         try:
             return _from_dlpack(value)
         except (BufferError, RuntimeError, TypeError, ValueError) as reason:
