@@ -30,6 +30,7 @@ from xdsl_memref_ext.dialects.symbols import symbol_name
 from xdsl_memref_ext.errors import CompileError, error_at
 from xdsl_memref_ext.limits import MAX_GLOBAL_BYTES
 from xdsl_memref_ext.syntax.constants import constant_bytes
+from xdsl_memref_ext.transforms.channels import reachable
 from xdsl_memref_ext.transforms.checks.check_op import CHECK
 from xdsl_memref_ext.transforms.module_symbols import has_body, referenced_name
 from xdsl_memref_ext.transforms.pointer_emitter import C_ABI, CONTEXT, WITH_CONTEXT
@@ -37,23 +38,18 @@ from xdsl_memref_ext.transforms.pointer_emitter import C_ABI, CONTEXT, WITH_CONT
 
 def _contextual(functions: dict[str, Operation], entries: Collection[str]) -> set[str]:
     """The functions that take a context: those that use one, and all that call them."""
-    callers: dict[str | None, list[str]] = defaultdict(list)
+    callers: dict[str, list[str]] = defaultdict(list)
     pending = list(entries)
+    eligible = {name for name, function in functions.items() if C_ABI not in function.attributes}
     for name, function in functions.items():
         for op in function.walk():
             if op.name in ("func.call", "cf.assert") or WITH_CONTEXT in op.attributes:
                 pending.append(name)
-            elif op.name == "llvm.call":
-                callers[referenced_name(op)].append(name)
+            elif op.name == "llvm.call" and name in eligible:
+                callers[referenced_name(op) or ""].append(name)
             elif op.name == "llvm.mlir.addressof":
                 pending.append(referenced_name(op, "global_name") or "")
-    pending += callers[CONTEXT]
-    found: set[str] = set()
-    for name in pending:
-        if name in functions and name not in found and C_ABI not in functions[name].attributes:
-            found.add(name)
-            pending += callers[name]
-    return found
+    return reachable(eligible.intersection(pending + callers[CONTEXT]), callers)
 
 
 def _bytes_of(kind: Any) -> int:

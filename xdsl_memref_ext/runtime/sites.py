@@ -73,8 +73,9 @@ class Site:
 
     def _add(self, made: Plan) -> None:
         code, accepts, run = self._compile(made)
-        threads = max((schedule.threads for schedule in made.schedules), default=0)
-        node = (ctypes.c_int64 * 4)(self.state[dispatch.KERNELS], code[accepts], code[run], threads)
+        node = (ctypes.c_int64 * 4)(
+            self.state[dispatch.KERNELS], code[accepts], code[run], made.threads
+        )
         self.kernels.append((made, code, node))
         self.state[dispatch.KERNELS] = ctypes.addressof(node)
 
@@ -95,8 +96,8 @@ class Site:
                 name: emit.load(emit.at(parameters, k * WORD), value.type)
                 for k, (name, value) in places
             }
-            is_shared = any(schedule.threads > 1 for schedule in made.schedules)
-            emit_plan(emit, made, self.found.body, inputs, *((part, parts) if is_shared else ()))
+            share = (part, parts) if made.threads > 1 else ()
+            emit_plan(emit, made, self.found.body, inputs, *share)
 
         module, name = new_module(), f"{PREFIX}kernel.{next(_kernel_numbers)}"
         define_function(module, name + ".accepts", [POINTER], accepts)

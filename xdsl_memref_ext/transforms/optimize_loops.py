@@ -44,10 +44,10 @@ def _is_defined(nest: Operation, symbolic: Symbolic) -> Num:
     conditions: list[Num] = []
     for op in nest.walk():
         for need in requirements_of(op, symbolic, symbolic.wrapping):
-            hoisted = (
-                {nest: need.condition} if op is nest else dict(guards(op, need.condition, symbolic))
-            )
-            conditions.append(1 if need.condition == 1 else hoisted.get(nest, 0))
+            if op is nest or need.condition == 1:
+                conditions.append(need.condition)
+            else:
+                conditions.append(dict(guards(op, need.condition, symbolic)).get(nest, 0))
     return fn.all_of(*conditions)
 
 
@@ -69,11 +69,13 @@ def plan_in_place(module: ModuleOp, target: Target) -> None:
         if isinstance(found, str):
             continue
         plans = [made for made in likely_plans(found, target) if made.schedules and not made.remark]
+        if not plans:
+            continue
         # Checks that are inserted later reach only the original, so it gets whatever is in doubt.
         valid = fn.all_of(
             runs(found), 1 if CHECKED in module.attributes else _is_defined(op, symbolic)
         )
-        if plans and valid != 0:
+        if valid != 0:
             emit = PointerEmitter(op.next_op or op, symbols)
             emit.location = op.location
             valid = valid if isinstance(valid, int) else emit.number(emit.condition(valid))

@@ -92,10 +92,8 @@ class PointerEmitter(Emitter):
     def is_null(self, pointer: SSAValue) -> Num:
         return fn.eq(self.address(pointer), 0)
 
-    def at(
-        self, pointer: SSAValue, count: Num, element: Attribute = i8, *, inside: bool = False
-    ) -> SSAValue:
-        """`pointer + count`. `inside` promises that both lie in one object."""
+    def at(self, pointer: SSAValue, count: Num, element: Attribute = i8) -> SSAValue:
+        """`pointer + count`."""
         if count == 0:
             return pointer
         small = isinstance(count, int) and abs(count) < 2**27
@@ -108,7 +106,7 @@ class PointerEmitter(Emitter):
                 POINTER,
                 elem_type=element,
                 rawConstantIndices=dense_array(i32, count if small else llvm.GEP_USE_SSA_VAL),
-                noWrapFlags=integer_attr(3 if inside else 0, i32),
+                noWrapFlags=integer_attr(0, i32),
             ),
         )
 

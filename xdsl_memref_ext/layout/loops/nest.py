@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
-from xdsl_memref_ext.layout.view import View, permute
+from xdsl_memref_ext.layout.view import View, permute, subview
 
 
 @dataclass(frozen=True)
@@ -97,12 +97,10 @@ class Nest:
         return self.map_views(lambda view: permute(view, chosen))
 
     def sliced(self, axis: int, start: Num, count: Num, step: int = 1) -> Nest:
-        def change(view: View) -> View:
-            sizes, strides = list(view.sizes), list(view.strides)
-            sizes[axis], strides[axis] = count, strides[axis] * step
-            return View(start * view.strides[axis], tuple(sizes), tuple(strides))
-
-        return self.map_views(change)
+        starts: list[Num] = [0] * self.rank
+        sizes, steps = list(self.extents), [1] * self.rank
+        starts[axis], sizes[axis], steps[axis] = start, count, step
+        return self.map_views(lambda view: subview(view, starts, sizes, steps))
 
     def joined(self, kept: int, other: int, distance: int) -> Nest:
         """Stream `other` as part of `kept`, from which it is `distance` elements away."""

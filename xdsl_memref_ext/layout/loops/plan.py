@@ -103,6 +103,11 @@ class Plan:
     guard: Num
     remark: str = ""
 
+    @property
+    def threads(self) -> int:
+        """It is 0 if the original runs."""
+        return max((schedule.threads for schedule in self.schedules), default=0)
+
 
 def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
     nest = join_streams(_specialized(nest, oracle), oracle)

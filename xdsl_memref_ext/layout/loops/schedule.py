@@ -23,7 +23,7 @@ _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 class Schedule:
     """The first `fixed` axes are plain loops. `loops` come next, then those of the ordered axes.
 
-    An axis may have two loops: one over blocks and one over the tiles of a block.
+    An axis may have several loops: over blocks, over smaller blocks, and over tiles.
     """
 
     tile: Tile
@@ -87,7 +87,7 @@ class _Scheduler(LoopOrder):
         """Only whole cache lines gain: aligned ones, or ones that are filled piece by piece."""
         store, oracle = self.store, self.oracle
         is_plain = self.target.is_x86 and self.nest.written == [store] and not store.loads
-        if not is_plain or prod(self.steps) == 1:
+        if not is_plain or self.tile.is_scalar:
             return 0
         if not oracle.suggests(fn.le(_STREAMING_BYTES, self.footprint(store))):
             return 0
@@ -107,7 +107,7 @@ class _Scheduler(LoopOrder):
     def _prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
         oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
-        if stream.stores or stream not in self.large or prod(self.steps) == 1:
+        if stream.stores or stream not in self.large or self.tile.is_scalar:
             return 0
         is_huge = oracle.suggests(fn.le(_STREAMING_BYTES, self.footprint(stream)))
         if not is_huge or (self.store.loads and self.crossing()):
@@ -162,7 +162,7 @@ class _Scheduler(LoopOrder):
         distances = (self._prefetch_distance(stream, loops) for stream in self.nest.streams)
         prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
         fields = self.tile, self.free.start, tuple(loops), aligned, streaming, prefetch
-        return Schedule(*fields, *self._threads(loops), is_scalar=prod(self.steps) == 1)
+        return Schedule(*fields, *self._threads(loops), is_scalar=self.tile.is_scalar)
 
 
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:

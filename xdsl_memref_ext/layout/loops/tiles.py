@@ -78,6 +78,10 @@ class Tile:
         )
 
     @property
+    def is_scalar(self) -> bool:
+        return prod(self.steps) == 1
+
+    @property
     def instances(self) -> list[Point]:
         """The unrolled iterations, in their order."""
         return [
