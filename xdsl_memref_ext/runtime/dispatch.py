@@ -15,47 +15,50 @@ from xdsl_memref_ext.transforms.to_llvm.support import support
 # The words of a site. CREDIT is how many more iterations run slowly before Python is asked.
 KERNELS, CREDIT, PYTHON_SITE = range(3)
 # The words of a kernel. One without threads sends its inputs to the original loops.
-NEXT, ACCEPTS, RUN, THREADS = range(4)
-# The words of a thread's job.
-_RUN, _PARAMETERS, _PART, _PARTS, _THREAD, _STATUS, _JOB_WORDS = range(7)
+NEXT, ACCEPTS, RUN, THREADS, SHARES = range(5)
+# The words of the job that the threads of one call have in common.
+_KERNEL, _PARAMETERS, _TAKEN = range(3)
 
 MAX_THREADS = 64
 FALL_BACK, DONE, RAISED = range(3)
 
 
 def _work(emit: PointerEmitter, job: SSAValue) -> SSAValue:
-    emit.call(
-        emit.pointer_word(job, _RUN), *(emit.word(job, k) for k in (_PARAMETERS, _PART, _PARTS))
-    )
+    """Take shares while any are left, so that a late or slow thread holds no other up."""
+    kernel = emit.pointer_word(job, _KERNEL)
+    shares = emit.word(kernel, SHARES)
+
+    def take(guess: SSAValue) -> Values:
+        share = emit.number(guess)
+        won, taken = emit.compare_exchange(
+            emit.at(job, _TAKEN * WORD), guess, emit.integer(share + 1)
+        )
+        with emit.when(emit.number(won)):
+            emit.call(emit.pointer_word(kernel, RUN), emit.word(job, _PARAMETERS), share)
+        return [emit.integer(emit.number(taken) + emit.number(won))]
+
+    emit.loop_while(lambda guess: fn.lt(emit.number(guess), shares), take, [emit.integer(0)])
     return emit.null()
 
 
-@support(POINTER, POINTER, i64)
-def run_on_threads(emit: PointerEmitter, run: SSAValue, parameters: SSAValue, parts: Num) -> None:
-    """Threads last for one call, so a fork finds none. The caller fills in for any that fails."""
+@support(POINTER, POINTER)
+def run_on_threads(emit: PointerEmitter, kernel: SSAValue, parameters: SSAValue) -> None:
+    """Threads last for one call, so a fork finds none. It does no harm if some fail to start."""
     worker = define_function(emit.symbols, PREFIX + "work", [POINTER], _work, exported=False)
-    jobs = emit.slot(MAX_THREADS * _JOB_WORDS * WORD)
+    job, threads = emit.slot_of(kernel, parameters, 0), emit.slot(MAX_THREADS * WORD)
 
-    def start(part: Num) -> None:
-        job = emit.at(jobs, part * _JOB_WORDS * WORD)
-        emit.set_words(job, _RUN, run, parameters, part, parts)
-        thread = emit.at(job, _THREAD * WORD)
-        status = emit.call(
-            "pthread_create", thread, emit.null(), emit.symbol_address(worker), job, result=i32
-        )
-        emit.set_words(job, _STATUS, emit.number(status))
+    def start(_: Num, started: SSAValue) -> Values:
+        count = emit.number(started)
+        arguments = emit.at(threads, count * WORD), emit.null(), emit.symbol_address(worker), job
+        status = emit.call("pthread_create", *arguments, result=i32)
+        return [emit.integer(count + fn.eq(emit.number(status), 0))]
 
-    def finish(part: Num) -> None:
-        job = emit.at(jobs, part * _JOB_WORDS * WORD)
-        started = fn.eq(emit.word(job, _STATUS), 0)
-        with emit.when(started):
-            emit.call("pthread_join", emit.word(job, _THREAD), emit.null(), result=i32)
-        with emit.when(fn.negation(started)):
-            _work(emit, job)
+    def finish(thread: Num) -> None:
+        emit.call("pthread_join", emit.word(threads, thread), emit.null(), result=i32)
 
-    emit.loop(1, parts, start, as_written=True)
-    emit.call(run, parameters, 0, parts)
-    emit.loop(1, parts, finish, as_written=True)
+    (started,) = emit.loop(1, emit.word(kernel, THREADS), start, [emit.integer(0)], as_written=True)
+    emit.call(worker, job, result=POINTER)
+    emit.loop(0, emit.number(started), finish, as_written=True)
 
 
 @support(POINTER, POINTER, POINTER, i64, result=i64)
@@ -96,8 +99,8 @@ def dispatch(
         with emit.when(fn.lt(0, threads)):
             emit.branch(
                 fn.eq(threads, 1),
-                lambda: emit.call(run, parameters, 0, 1),
-                lambda: run_on_threads(emit, run, parameters, threads),
+                lambda: emit.call(run, parameters, 0),
+                lambda: run_on_threads(emit, kernel, parameters),
             )
             emit.set_words(outcome, 0, DONE)
     return emit.word(outcome, 0)

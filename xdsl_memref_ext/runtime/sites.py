@@ -73,8 +73,8 @@ class Site:
 
     def _add(self, made: Plan) -> None:
         code, accepts, run = self._compile(made)
-        node = (ctypes.c_int64 * 4)(
-            self.state[dispatch.KERNELS], code[accepts], code[run], made.threads
+        node = (ctypes.c_int64 * 5)(
+            self.state[dispatch.KERNELS], code[accepts], code[run], made.threads, made.shares
         )
         self.kernels.append((made, code, node))
         self.state[dispatch.KERNELS] = ctypes.addressof(node)
@@ -89,19 +89,18 @@ class Site:
             bind(emit, parameters)
             return made.guard
 
-        def run(emit: PointerEmitter, parameters: SSAValue, part: Num, parts: Num) -> None:
+        def run(emit: PointerEmitter, parameters: SSAValue, share: Num) -> None:
             bind(emit, parameters)
             places = enumerate(self.found.body.inputs.items(), len(self.symbols))
             inputs = {
                 name: emit.load(emit.at(parameters, k * WORD), value.type)
                 for k, (name, value) in places
             }
-            share = (part, parts) if made.threads > 1 else ()
-            emit_plan(emit, made, self.found.body, inputs, *share)
+            emit_plan(emit, made, self.found.body, inputs, share if made.shares > 1 else 0)
 
         module, name = new_module(), f"{PREFIX}kernel.{next(_kernel_numbers)}"
         define_function(module, name + ".accepts", [POINTER], accepts)
-        define_function(module, name, [POINTER, i64, i64], run)
+        define_function(module, name, [POINTER, i64], run)
         is_scalar = any(schedule.is_scalar for schedule in made.schedules)
         return (
             Code(module.module, [name + ".accepts", name], level=3 if is_scalar else None),

@@ -22,11 +22,13 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import INT64_MAX, INT64_MIN, Num
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, integer_attr
-from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type
+from xdsl_memref_ext.syntax.gaps.llvm import CompareExchangeOp
+from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values, integer_attr
+from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type, struct_of
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
 
 WORD = 8
+_MONOTONIC, _ACQUIRE_RELEASE = 2, 6
 
 C_ABI = PREFIX + "c_abi"
 """Marks a function that C calls. It gets no context from its caller, and passes no failure on."""
@@ -122,6 +124,17 @@ class PointerEmitter(Emitter):
         value = self.operand(value)
         operands = [self.unsigned(value, i8) if value.type == i1 else value, pointer]
         return self.create(llvm.StoreOp, operands, alignment=integer_attr(alignment, i64))
+
+    def compare_exchange(self, pointer: SSAValue, old: SSAValue, new: SSAValue) -> Values:
+        """Store `new` if memory holds `old`, in one step. Gives whether it did, and what it saw."""
+        outcome = self.value(
+            CompareExchangeOp,
+            [pointer, old, new],
+            struct_of([old.type, i1]),
+            success_ordering=integer_attr(_ACQUIRE_RELEASE, i64),
+            failure_ordering=integer_attr(_MONOTONIC, i64),
+        )
+        return [self.extract(outcome, i1, 1), self.extract(outcome, old.type, 0)]
 
     def word(
         self, words: SSAValue, position: Num, low: int = INT64_MIN, high: int = INT64_MAX

@@ -108,6 +108,10 @@ class Plan:
         """It is 0 if the original runs."""
         return max((schedule.threads for schedule in self.schedules), default=0)
 
+    @property
+    def shares(self) -> int:
+        return max((schedule.shares for schedule in self.schedules), default=1)
+
 
 def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
     nest = join_streams(_specialized(nest, oracle), oracle)
@@ -116,6 +120,9 @@ def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
         distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
         nest = nest.with_axes(sorted(range(nest.rank), key=distances.__getitem__))
         fixed = loops_to_keep(nest, oracle)
+    elif fixed != 0:
+        # A later run of the inner loops may need what any thread wrote in an earlier one.
+        target = replace(target, threads=1)
     outer = range(fixed or 0, nest.rank - nest.inner)
     free = [
         a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)

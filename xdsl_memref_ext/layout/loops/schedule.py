@@ -14,6 +14,8 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 
 # Of the largest stream. Starting a thread takes about as long as moving this much.
 _BYTES_PER_THREAD = 4 << 20
+_INSTRUCTIONS_PER_THREAD = 2 << 20
+_SHARES_PER_THREAD = 8
 # An output of this size would not stay in the cache anyway.
 _STREAMING_BYTES = 24 << 20
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
@@ -37,6 +39,8 @@ class Schedule:
     prefetch: Mapping[int, int] = field(default_factory=dict)
     threaded_axis: int | None = None
     threads: int = 1
+    # The threads take this many slices of `threaded_axis`, one at a time.
+    shares: int = 1
     # It is left to LLVM's vectorizer.
     is_scalar: bool = False
     # Each load and store stays where the program has it.
@@ -129,23 +133,35 @@ class _Scheduler(LoopOrder):
             rows *= count if stream.strides[axis] != 0 else 1
         return 0
 
-    def _threads(self, loops: list[Loop]) -> tuple[int | None, int]:
-        """The outermost axis that splits evenly, or else the one with the most tiles."""
+    def _thread_count(self) -> int:
         largest = max(self.large, key=self.reach)
-        # Bytes that it goes over again come from the cache, and take little time.
-        repeats = self.oracle.value(total := self.footprint(largest)) // self.reach(largest)
-        threads, limit = 1, self.target.threads if loops and self.free.start == 0 else 1
-        share = _BYTES_PER_THREAD * repeats
-        while threads < limit and self.oracle.suggests(fn.le(2 * threads * share, total)):
+        points = self.oracle.value(self.nest.points)
+        least = _BYTES_PER_THREAD * points // self.reach(largest)
+        if self.tile.instructions:
+            least = min(least, int(_INSTRUCTIONS_PER_THREAD / self.tile.instructions))
+        threads, limit = 1, self.target.threads
+        while threads < limit and self.oracle.suggests(
+            fn.le(2 * threads * least, self.nest.points)
+        ):
             threads = min(2 * threads, limit)
-        axes = [loop.axis for loop in loops if loop.axis in self.free]
+        return threads
+
+    def _split(self, loops: list[Loop]) -> tuple[int | None, int, int]:
+        """Along the outermost axis that splits evenly, or else the one with the most tiles."""
+        lengths = {a: self.oracle.value(self.nest.extents[a]) for a in self.looped}
         tiles = {
-            axis: self.oracle.value(self.nest.extents[axis]) // self.steps[axis] for axis in axes
+            loop.axis: lengths[loop.axis] // self.steps[loop.axis]
+            for loop in loops
+            if loop.axis in self.free
         }
-        even = (
-            axis for axis, count in tiles.items() if count % threads == 0 or count >= 8 * threads
-        )
-        return (next(even, max(axes, key=tiles.__getitem__)) if threads > 1 else None), threads
+        if not tiles or (threads := self._thread_count()) == 1:
+            return None, 1, 1
+        even = (a for a, count in tiles.items() if count % threads == 0 or count >= 8 * threads)
+        axis = next(even, max(tiles, key=tiles.__getitem__))
+        # Smaller shares would cut through cache blocks, or through the runs of an inner loop.
+        outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, 0)), loops[0])
+        each = lengths[axis] // (outer.step * threads) if outer.axis == axis else 1
+        return axis, threads, threads * min(max(each, 1), _SHARES_PER_THREAD)
 
     def schedule(self) -> Schedule:
         aligned = self._aligned()
@@ -162,7 +178,7 @@ class _Scheduler(LoopOrder):
         distances = (self._prefetch_distance(stream, loops) for stream in self.nest.streams)
         prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
         fields = self.tile, self.free.start, tuple(loops), aligned, streaming, prefetch
-        return Schedule(*fields, *self._threads(loops), is_scalar=self.tile.is_scalar)
+        return Schedule(*fields, *self._split(loops), is_scalar=self.tile.is_scalar)
 
 
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:

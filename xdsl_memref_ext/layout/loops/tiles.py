@@ -54,6 +54,8 @@ class Tile:
     copies: int = 1
     lead: int = 0
     masks: bool = False
+    # About how many it takes for each iteration, if the tile was chosen by cost.
+    instructions: float = 0
     registers: list[Sequence[Point]] = field(init=False)
     _transfers: dict[object, Transfer] = field(init=False, default_factory=dict)
 

@@ -137,6 +137,7 @@ class _Search:
         assert best is not None
         if self._scatters(best[1]):
             return Tile(best[1].nest, (1,) * self.nest.rank, self.free.stop)
+        best[1].instructions = best[0]
         return self._unrolled(best[1])
 
     def _scatters(self, tile: Tile) -> bool:

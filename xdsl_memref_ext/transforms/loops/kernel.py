@@ -24,27 +24,26 @@ def emit_plan(
     plan: Plan,
     body: Body,
     inputs: Mapping[int, SSAValue],
-    part: Num = 0,
-    parts: Num = 1,
+    share: Num = 0,
 ) -> None:
-    """Run share number `part` of `parts`. Shares touch no written element in common."""
+    """Run one of the plan's shares. They touch no written element in common."""
     uniforms = dict(inputs)
     for name, step in body.constants.items():
         uniforms[name] = emit.value(step.op_type, (), step.result_types[0], **step.properties)
     for schedule in plan.schedules:
         axis = schedule.threaded_axis
         if axis is None:
-            emit.branch(fn.eq(part, 0), _Loops(emit, schedule, body, uniforms).run)
+            emit.branch(fn.eq(share, 0), _Loops(emit, schedule, body, uniforms).run)
             continue
         nest, step = schedule.tile.nest, schedule.tile.steps[axis]
         tiles = fn.floordiv(nest.extents[axis], step)
-        shares = fn.minimum(parts, tiles)
-        start, end = (fn.floordiv(tiles * k, shares) * step for k in (part, part + 1))
-        end = fn.select(fn.eq(part + 1, shares), nest.extents[axis], end)
+        shares = fn.minimum(schedule.shares, tiles)
+        start, end = (fn.floordiv(tiles * k, shares) * step for k in (share, share + 1))
+        end = fn.select(fn.eq(share + 1, shares), nest.extents[axis], end)
         tile = copy(schedule.tile)
         tile.nest = nest.sliced(axis, _computed(emit, start), _computed(emit, end - start))
         emit.branch(
-            fn.lt(part, shares),
+            fn.lt(share, shares),
             _Loops(emit, replace(schedule, tile=tile), body, uniforms).run,
         )
     if any(schedule.streaming for schedule in plan.schedules):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from xdsl.dialects.builtin import IntegerType, VectorType, i1, i64
+from xdsl.dialects.builtin import IntegerType, VectorType
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import bit_width
@@ -14,10 +14,8 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement, is_dense
 from xdsl_memref_ext.layout.view import dense
-from xdsl_memref_ext.syntax.gaps.llvm import CompareExchangeOp
-from xdsl_memref_ext.transforms.emitter import Values, integer_attr
+from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
-from xdsl_memref_ext.transforms.llvm_types import struct_of
 from xdsl_memref_ext.transforms.lower_structured import emit_nest
 from xdsl_memref_ext.transforms.to_llvm import any_rank
 from xdsl_memref_ext.transforms.to_llvm.descriptors import (
@@ -33,7 +31,6 @@ from xdsl_memref_ext.transforms.to_llvm.views import check_inside_buffer
 # A `memref.view` may start at any byte, and no target that we know of minds.
 _ALIGNMENT = 1
 _MAX_INLINE_COPY_BYTES = 1024
-_ACQUIRE_RELEASE, _MONOTONIC = 6, 2
 
 
 def _pointer(lower: Lowering, op: Operation) -> SSAValue:
@@ -73,14 +70,7 @@ def _atomic_update(lower: Lowering, op: Any) -> Sequence[Lowered]:
         if combiner:
             new = emit.value(combiner, [as_element(old), operand], operand.type)
         bits = (emit.unsigned if isinstance(new.type, IntegerType) else emit.bitcast)(new, word)
-        outcome = emit.value(
-            CompareExchangeOp,
-            [pointer, old, bits],
-            struct_of([word, i1]),
-            success_ordering=integer_attr(_ACQUIRE_RELEASE, i64),
-            failure_ordering=integer_attr(_MONOTONIC, i64),
-        )
-        return [emit.extract(outcome, i1, 1), emit.extract(outcome, word, 0)]
+        return emit.compare_exchange(pointer, old, bits)
 
     start = [emit.condition(0), emit.load(pointer, word, _ALIGNMENT)]
     _, old = emit.loop_while(lambda done, _: fn.negation(emit.number(done)), attempt, start)
