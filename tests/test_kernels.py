@@ -3,20 +3,48 @@
 import pytest
 
 import xdsl_memref_ext as ext
-from benchmarks.cases import CASES, CORE_KERNELS
+from benchmarks import held_out
+from benchmarks.cases import CASES, CORE_KERNELS, select
 from benchmarks.cases.case import KERNELS, same_bits
 from benchmarks.measure import WARM_UP_CALLS
+from benchmarks.peers import numba
 from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
 
 RAGGED, LARGE = 37, 251
+
+# These read and write one buffer through two views, so the pass keeps their loops as written.
+LEFT_AS_WRITTEN = {"drift_particles", "mirror_triangle"}
+
+# Held-out kernels go by number, so that a list of tests does not show what they are.
+every_case = pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, id=case.name) for case in CASES]
+    + [pytest.param(case, id=f"held_out{i}") for i, case in enumerate(held_out.CASES)],
+)
 
 
 def test_every_kernel_file_has_a_case():
     files = {path.stem for path in KERNELS.glob("*.mlir")}
     assert {case.kernel for case in CASES} == files >= CORE_KERNELS
+    held_out_files = {path.stem for path in held_out.KERNELS.glob("*.mlir")}
+    assert {case.kernel for case in held_out.CASES} == held_out_files
+    assert files.isdisjoint(held_out_files)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_selection():
+    assert select([]) == CASES
+    assert {case.kernel for case in select(["core"])} == CORE_KERNELS
+    assert [case.name for case in select(["scores"])] == ["decode_scores"]
+
+
+def test_every_case_has_numba_loops():
+    pytest.importorskip("numba")
+    for case in [*CASES, *held_out.CASES]:
+        loops = numba.compile_kernel(case.kernel).py_func
+        assert loops.__code__.co_argcount == len(case.arguments(RAGGED))
+
+
+@every_case
 def test_kernel_matches_reference(case):
     kernel = ext.jit(case.path).kernel
     for size in (RAGGED, LARGE):
@@ -32,11 +60,13 @@ def test_kernel_matches_reference(case):
     assert max(array.size for array in arguments) > 50_000
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@every_case
 def test_kernel_that_is_planned_ahead_of_time(case):
     module = ext.parse(case.path)
     OptimizeLoopsPass().apply(ext.make_context(), module)
-    assert any(op.name == "llvm.store" for op in module.walk())
+    # Requiring a plan for a held-out kernel would tune the planner on it.
+    if case in CASES and case.kernel not in LEFT_AS_WRITTEN:
+        assert any(op.name == "llvm.store" for op in module.walk())
     arguments = case.arguments(LARGE)
     expected = case.expected(arguments)
     ext.jit(module).kernel(*arguments)

@@ -1,9 +1,9 @@
 """The benchmark kernels, with their arguments and their NumPy forms."""
 
-from benchmarks.cases import copies, elementwise, reductions
+from benchmarks.cases import copies, elementwise, image_copies, reductions, stencils
 from benchmarks.cases.case import Case
 
-CASES = [*copies.CASES, *elementwise.CASES, *reductions.CASES]
+CASES = [*copies.CASES, *image_copies.CASES, *elementwise.CASES, *stencils.CASES, *reductions.CASES]
 
 # A short sample of the uses of views, which gets a geometric mean of its own.
 CORE_KERNELS = frozenset(
@@ -21,12 +21,11 @@ CORE_KERNELS = frozenset(
 )
 
 
-def select(words: list[str]) -> list[Case]:
+def select(words: list[str], cases: list[Case] = CASES) -> list[Case]:
     """The cases whose name holds one of `words`, or all of them. "core" names the core kernels."""
     return [
         case
-        for case in CASES
+        for case in cases
         if not words
-        or any(word in case.name for word in words)
-        or ("core" in words and case.kernel in CORE_KERNELS)
+        or any(case.kernel in CORE_KERNELS if w == "core" else w in case.name for w in words)
     ]

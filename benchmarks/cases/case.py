@@ -31,7 +31,7 @@ def random(*shape: int, dtype: DTypeLike = np.float32) -> Array:
 
 @dataclass(frozen=True)
 class Case:
-    """A file in kernels/ with its arguments. Every form of the kernel writes the last one."""
+    """A file in `folder` with its arguments. Every form of the kernel writes the last one."""
 
     kernel: str
     arguments: Callable[[int], list[Array]]
@@ -41,6 +41,7 @@ class Case:
     in_order: Function | None = None
     """The kernel in the written order of operations, where `numpy` rounds differently."""
     layout: str = ""
+    folder: Path = KERNELS
 
     @property
     def name(self) -> str:
@@ -48,7 +49,7 @@ class Case:
 
     @property
     def path(self) -> Path:
-        return KERNELS / f"{self.kernel}.mlir"
+        return self.folder / f"{self.kernel}.mlir"
 
     def expected(self, arguments: list[Array]) -> Array:
         return result_of(self.in_order or self.numpy, arguments)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.cases.case import Array, Case, random
+from benchmarks.cases.shapes import Shape, arrays, count_for
 
 
 def _c_order(n: int) -> Array:
@@ -31,25 +32,63 @@ def _channel_bias(bias: Array, a: Array) -> None:
     rows += np.tile(bias, a.shape[1])
 
 
-def _stencil(a: Array, out: Array) -> None:
-    inner = out[1:-1, 1:-1]
-    np.add(a[1:-1, 1:-1], a[:-2, 1:-1], out=inner)
-    inner += a[2:, 1:-1]
-    inner += a[1:-1, :-2]
-    inner += a[1:-1, 2:]
-    inner *= 0.2
-
-
-def _blur(a: Array, out: Array) -> None:
-    wide = a.astype(np.uint16)
-    rows = wide[:-2] + wide[1:-1] + wide[2:]
-    np.floor_divide(rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:], 9, out=out, casting="unsafe")
-
-
 def _normalize_image(a: Array, mean: Array, scale: Array, out: Array) -> None:
     np.copyto(out, a.transpose(2, 0, 1))
     out -= mean[:, None, None]
     out *= scale[:, None, None]
+
+
+def _rotary_shapes(n: int) -> list[Shape]:
+    tokens = count_for(n, 512)
+    return [(tokens, 8, 64), (tokens, 32), (tokens, 32), (tokens, 8, 64)]
+
+
+def _rotary(a: Array, cos: Array, sin: Array, out: Array) -> None:
+    np.multiply(a, np.tile(cos, 2)[:, None], out=out)
+    halves = a.reshape(*a.shape[:2], 2, 32)
+    crossed = halves[:, :, ::-1] * np.stack([-sin, sin], axis=1)[:, None]
+    out += crossed.reshape(out.shape)
+
+
+def _luma(a: Array, out: Array) -> None:
+    total = np.multiply(a[..., 0], 77, dtype=np.uint16)
+    term = np.empty_like(total)
+    total += np.multiply(a[..., 1], 150, dtype=np.uint16, out=term)
+    total += np.multiply(a[..., 2], 29, dtype=np.uint16, out=term)
+    total += 128
+    np.right_shift(total, 8, out=out, casting="unsafe")
+
+
+def _matched_filter(a: Array, spectrum: Array, out: Array) -> None:
+    x, f, y = (pairs.view(np.complex64)[..., 0] for pairs in (a, spectrum, out))
+    np.multiply(x, f, out=y)
+
+
+def _matched_filter_in_order(a: Array, spectrum: Array, out: Array) -> None:
+    out[..., 0] = a[..., 0] * spectrum[:, 0] - a[..., 1] * spectrum[:, 1]
+    out[..., 1] = a[..., 0] * spectrum[:, 1] + a[..., 1] * spectrum[:, 0]
+
+
+def _drift_particles(particles: Array) -> None:
+    # A field at a time, NumPy has a long inner loop.
+    step = np.empty(len(particles), np.float32)
+    for axis in range(3):
+        position = particles[:, axis]
+        position += np.multiply(particles[:, 4 + axis], 1 / 64, out=step)
+
+
+def _dequantize_arguments(n: int) -> list[Array]:
+    groups = max(n // 32, 1)
+    rows = count_for(n, 32 * groups)
+    return [
+        random(rows, 32 * groups, dtype=np.int8),
+        random(rows, groups),
+        random(rows, 32 * groups),
+    ]
+
+
+def _dequantize(a: Array, scale: Array, out: Array) -> None:
+    np.multiply(a.reshape(-1, 32), scale.reshape(-1, 1), out=out.reshape(-1, 32))
 
 
 CASES = [
@@ -62,16 +101,6 @@ CASES = [
         "unranked_relu",
         lambda n: [random(4, n // 4, n), random(4, n // 4, n)],
         lambda a, out: np.maximum(a, 0, out=out),
-    ),
-    Case(
-        "stencil",
-        lambda n: [random(n, n, dtype=np.float64), random(n, n, dtype=np.float64)],
-        _stencil,
-    ),
-    Case(
-        "blur",
-        lambda n: [random(n, n, dtype=np.uint8), random(n - 2, n - 2, dtype=np.uint8)],
-        _blur,
     ),
     Case(
         "normalize_image",
@@ -88,4 +117,16 @@ CASES = [
         lambda n: [random(n, n, dtype=np.float64), random(n, n, dtype=np.float64)],
         lambda a, out: np.add(a, a.T, out=out),
     ),
+    Case("rotary", arrays(np.float32, _rotary_shapes), _rotary),
+    Case(
+        "luma", arrays(np.uint8, lambda n: [(n // 2, n * 2 // 3, 3), (n // 2, n * 2 // 3)]), _luma
+    ),
+    Case(
+        "matched_filter",
+        arrays(np.float32, lambda n: [(n // 2, n, 2), (n, 2), (n // 2, n, 2)]),
+        _matched_filter,
+        _matched_filter_in_order,
+    ),
+    Case("drift_particles", lambda n: [random(count_for(n, 8), 8)], _drift_particles),
+    Case("dequantize_groups", _dequantize_arguments, _dequantize),
 ]

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from benchmarks.cases.case import Array, Case, random
+from benchmarks.cases.shapes import Shape, arrays, count_for, side_for
 
 _TAPS = 16
 
@@ -11,6 +12,12 @@ _TAPS = 16
 def _add_in_order(a: Array, axis: int, out: Array) -> None:
     for layer in np.moveaxis(a, axis, 0):
         out += layer
+
+
+def _sum_in_order(a: Array) -> Array:
+    total = np.zeros(a.shape[:-1], a.dtype)
+    _add_in_order(a, -1, total)
+    return total
 
 
 def _sum_over(axis: int, dtype: DTypeLike) -> Case:
@@ -51,6 +58,59 @@ def _column_cumsum(a: Array) -> None:
         row += above
 
 
+def _layer_norm_shapes(n: int) -> list[Shape]:
+    shape = 2, count_for(n, 512), 256
+    return [shape, (256,), (256,), shape]
+
+
+def _scale_rows(squares: Array, gain: Array, bias: Array, out: Array) -> None:
+    out *= (1 / np.sqrt(squares / 256 + 1e-5))[..., None]
+    out *= gain
+    out += bias
+
+
+def _layer_norm(a: Array, gain: Array, bias: Array, out: Array) -> None:
+    np.subtract(a, np.einsum("bsd->bs", a)[..., None] / 256, out=out)
+    _scale_rows(np.vecdot(out, out), gain, bias, out)
+
+
+def _layer_norm_in_order(a: Array, gain: Array, bias: Array, out: Array) -> None:
+    np.subtract(a, _sum_in_order(a)[..., None] / 256, out=out)
+    _scale_rows(_sum_in_order(out * out), gain, bias, out)
+
+
+def _decode_scores_shapes(n: int) -> list[Shape]:
+    tokens = count_for(n, 512)
+    return [(tokens, 8, 64), (8, 64), (8, tokens)]
+
+
+def _decode_scores(keys: Array, query: Array, out: Array) -> None:
+    np.matmul(keys.transpose(1, 0, 2), query[..., None], out=out[..., None])
+
+
+def _max_pool_shapes(n: int) -> list[Shape]:
+    side = side_for(n, 128)
+    return [(2 * side + 1, 2 * side + 1, 32), (side, side, 32)]
+
+
+def _max_pool(a: Array, out: Array) -> None:
+    rows = np.maximum(a[:-1:2], a[1::2])
+    np.maximum(rows, a[2::2], out=rows)
+    np.maximum(rows[:, :-1:2], rows[:, 1::2], out=out)
+    np.maximum(out, rows[:, 2::2], out=out)
+
+
+def _best_disparity_arguments(n: int) -> list[Array]:
+    side = side_for(n, 48)
+    return [random(side, side, 48, dtype=np.int16), random(side, side, dtype=np.int64)]
+
+
+def _batch_trace(a: Array, out: Array) -> None:
+    np.add(a[:, 0, 0], a[:, 1, 1], out=out)
+    out += a[:, 2, 2]
+    out += a[:, 3, 3]
+
+
 CASES = [
     Case(
         "sliding_fir",
@@ -70,4 +130,23 @@ CASES = [
     ),
     Case("conv", lambda n: [random(n, n), random(3, 3), random(n - 2, n - 2)], _conv),
     Case("column_cumsum", lambda n: [random(n, n, dtype=np.int32)], _column_cumsum),
+    Case("layer_norm", arrays(np.float32, _layer_norm_shapes), _layer_norm, _layer_norm_in_order),
+    Case(
+        "channel_peaks",
+        arrays(np.int32, lambda n: [(4, 24, side_for(n, 96), side_for(n, 96)), (24,)]),
+        lambda a, out: a.max(axis=(0, 2, 3), out=out),
+    ),
+    Case(
+        "decode_scores",
+        arrays(np.float32, _decode_scores_shapes),
+        _decode_scores,
+        lambda keys, query, out: np.copyto(out, _sum_in_order(keys * query).T),
+    ),
+    Case("max_pool", arrays(np.int8, _max_pool_shapes), _max_pool),
+    Case("best_disparity", _best_disparity_arguments, lambda a, out: a.argmin(axis=2, out=out)),
+    Case(
+        "batch_trace",
+        arrays(np.float64, lambda n: [(count_for(n, 16), 4, 4), (count_for(n, 16),)]),
+        _batch_trace,
+    ),
 ]

@@ -7,6 +7,8 @@ def compile_kernel(kernel: str, parallel: bool = False) -> Function:
     """A fresh dispatcher, which compiles at its first call. Numba is imported only if asked for."""
     from numba import njit
 
-    from benchmarks.peers import numba_loops
+    from benchmarks.held_out import numba_loops as held_out_loops
+    from benchmarks.peers.numba_loops import MODULES
 
-    return njit(getattr(numba_loops, kernel), parallel=parallel)
+    (loops,) = (getattr(m, kernel) for m in [*MODULES, held_out_loops] if hasattr(m, kernel))
+    return njit(loops, parallel=parallel)
