@@ -12,8 +12,8 @@ from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
 
 RAGGED, LARGE = 37, 251
 
-# These read and write one buffer through two views, so the pass keeps their loops as written.
-LEFT_AS_WRITTEN = {"drift_particles", "mirror_triangle"}
+# Its triangles overlap as far as the planner can tell, so the pass keeps its loops as written.
+LEFT_AS_WRITTEN = {"mirror_triangle"}
 
 # Held-out kernels go by number, so that a list of tests does not show what they are.
 every_case = pytest.mark.parametrize(

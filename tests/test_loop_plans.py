@@ -1,7 +1,5 @@
 """Planned loop nests give the same bits as the loops that were written, on every kind of machine."""
 
-from contextlib import contextmanager
-from dataclasses import replace
 from unittest.mock import patch
 
 import ml_dtypes
@@ -9,143 +7,26 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.lib.stride_tricks import as_strided
+from planning import (
+    DTYPES,
+    MACHINES,
+    REAL_ELEMENTS,
+    arithmetic,
+    as_written,
+    buffer_of,
+    check_against_written,
+    copy_text,
+    eager_planner,
+    placements,
+    plans_of,
+    shapes,
+    strided,
+    views_of,
+)
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import order, schedule
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
-
-# Round every tile edge, for each vector width.
-EXTENTS = st.one_of(
-    st.integers(1, 5),
-    st.sampled_from([7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 130, 257, 520]),
-)
-DTYPES = {
-    "i8": "i1",
-    "i16": "i2",
-    "i32": "i4",
-    "i64": "i8",
-    "f32": "f4",
-    "f64": "f8",
-    "complex<f64>": "c16",
-}
-MACHINES = st.fixed_dictionaries(
-    {
-        "vector_bytes": st.sampled_from([64, 32, 16]),
-        "threads": st.sampled_from([1, 3]),
-        "streaming": st.booleans(),
-    }
-)
-
-
-@contextmanager
-def eager_planner(vector_bytes=None, threads=1, streaming=False):
-    """Small nests get the plans of large ones, at their first call."""
-    plan = sites.plan
-
-    def for_machine(nest, oracle, target):
-        width = vector_bytes or target.vector_bytes
-        return plan(nest, oracle, replace(target, vector_bytes=width, threads=threads))
-
-    page = 64 if streaming else order.PAGE
-    with (
-        patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
-        patch.multiple(order, PAGE=page, _CLASHING_STRIDE=page // 8),
-        patch.multiple(
-            schedule, PAGE=page, _BYTES_PER_THREAD=64, _STREAMING_BYTES=1 if streaming else 2**40
-        ),
-    ):
-        yield
-
-
-def as_written(text):
-    with patch.object(sites, "MIN_POINTS", 2**56):
-        return ext.jit(text).kernel
-
-
-def plans_of(function):
-    return [kernel[0] for site in function.__self__.module.sites for kernel in site.kernels]
-
-
-@st.composite
-def shapes(draw, ranks, limit=40_000):
-    shape = draw(st.lists(EXTENTS, min_size=ranks[0], max_size=ranks[1]))
-    while np.prod(shape) > limit:
-        shape[shape.index(max(shape))] //= 3
-    return tuple(shape)
-
-
-@st.composite
-def layouts(draw, shape, aliased=False):
-    """The first element and the strides of a permuted, padded, stepped or reversed view."""
-    strides, span = [0] * len(shape), 1
-    for axis in draw(st.permutations(range(len(shape))[::-1])):
-        step = draw(st.sampled_from([1, 1, 1, 1, -1, 2, 3, -2, *([0, 0] if aliased else [])]))
-        strides[axis] = span * step
-        span = span * max(abs(step), 1) * shape[axis] + draw(st.sampled_from([0, 0, 0, 1, 5]))
-    if aliased and shape and draw(st.booleans()):
-        strides[draw(st.integers(0, len(shape) - 1))] = 1
-    first = -sum(min(stride, 0) * (n - 1) for stride, n in zip(strides, shape))
-    end = first + sum(max(stride, 0) * (n - 1) for stride, n in zip(strides, shape)) + 1
-    return first, tuple(strides), end
-
-
-@st.composite
-def placements(draw, operand_shapes):
-    """Views of one buffer. They are mostly apart, and else the same, shifted or just overlapping."""
-    views, size = [], draw(st.integers(8, 24))
-    for shape in operand_shapes:
-        twins = [view for view in views if view[0] == shape]
-        how = draw(st.sampled_from(["apart"] * 6 + ["twin", "twin", "overlap", "aliased"]))
-        first, strides, end = draw(layouts(shape, how == "aliased"))
-        start = draw(st.integers(0, size)) if how == "overlap" else size
-        if how == "twin" and twins:
-            _, twin_first, strides = twins[0]
-            shift = draw(st.sampled_from([0, 0, 1, 2, *map(abs, strides)]))
-            views.append((shape, twin_first + shift, strides))
-            size += shift
-        else:
-            views.append((shape, start + first, strides))
-            size = max(size, start + end)
-    return views, size + 8
-
-
-def buffer_of(size, dtype):
-    memory = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
-    buffer = memory[-memory.ctypes.data % 64 :][: size * np.dtype(dtype).itemsize].view(dtype)
-    random = np.random.default_rng(size)
-    buffer[:] = (
-        random.integers(-100, 100, size) if buffer.dtype.kind == "i" else random.normal(size=size)
-    )
-    return buffer
-
-
-def views_of(buffer, views):
-    return [
-        as_strided(buffer[first:], shape, [s * buffer.itemsize for s in strides])
-        for shape, first, strides in views
-    ]
-
-
-def strided(rank, element):
-    return f"memref<{'?x' * rank}{element}, strided<[{', '.join('?' * rank)}], offset: ?>>"
-
-
-def check_against_written(text, dtype, placement, machine):
-    views, size = placement
-    expected, actual = buffer_of(size, dtype), buffer_of(size, dtype)
-    as_written(text)(*views_of(expected, views))
-    with eager_planner(**machine):
-        kernel = ext.jit(text).kernel
-        kernel(*views_of(actual, views))
-    assert plans_of(kernel)
-    np.testing.assert_array_equal(actual, expected)
-
-
-def copy_text(rank, element):
-    kind = strided(rank, element)
-    return f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n memref.copy %a, %b : {kind} to {kind}\n return\n}}"
 
 
 @settings(max_examples=60)
@@ -158,32 +39,6 @@ def test_copy_is_as_if_through_a_temporary(data, shape, element, machine):
     with eager_planner(**machine):
         ext.jit(copy_text(len(shape), element)).kernel(*views_of(actual, views))
     np.testing.assert_array_equal(actual, expected)
-
-
-def arithmetic(draw, element, names, indices):
-    """Lines that compute `%r` from all of `names`, in a way that depends on the order of updates."""
-    is_float = element[0] == "f"
-    ops = (
-        ["addf", "subf", "mulf", "maximumf"]
-        if is_float
-        else ["addi", "subi", "muli", "xori", "maxsi"]
-    )
-    lines, names = [], list(names)
-    if indices and draw(st.booleans()):
-        lines.append(
-            f"%number = arith.index_cast {draw(st.sampled_from(indices))} : index to {'i32' if is_float else element}"
-        )
-        lines += [f"%real = arith.sitofp %number : i32 to {element}"] * is_float
-        names.insert(0, "%real" if is_float else "%number")
-    lines.append(f"%t0 = arith.constant {'0.5' if is_float else '3'} : {element}")
-    for k, name in enumerate(names):
-        result = "%r" if k == len(names) - 1 else f"%t{k + 1}"
-        left, right = draw(st.permutations([f"%t{k}", name]))
-        lines.append(f"{result} = arith.{draw(st.sampled_from(ops))} {left}, {right} : {element}")
-    return "\n".join(lines)
-
-
-REAL_ELEMENTS = st.sampled_from(["f32", "i8", "i16", "i32", "i64", "f64"])
 
 
 @settings(max_examples=50)
@@ -476,3 +331,49 @@ def test_transpose_uses_register_shuffles(element, vector_bytes):
     ((made,),) = (plan.schedules for plan in plans_of(kernel))
     assert np.prod(made.tile.steps) * min(a.itemsize, 8) >= vector_bytes
     assert a.itemsize == 16 or min(made.tile.steps) > 1
+
+
+@settings(max_examples=30)
+@given(st.data(), st.integers(2, 70), st.integers(2, 40), REAL_ELEMENTS, MACHINES)
+def test_views_that_take_turns_in_each_row(data, rows, pitch, element, machine):
+    kind = strided(2, element)
+    text = f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n linalg.sub ins(%a, %b : {kind}, {kind}) outs(%b : {kind})\n return\n}}"
+    shape = rows, data.draw(st.integers(1, pitch // 2 + 1))
+    starts = data.draw(st.tuples(*[st.integers(0, 3 * pitch)] * 2))
+    views = [
+        (
+            shape,
+            start,
+            (
+                pitch * data.draw(st.sampled_from([1, 1, 2])),
+                data.draw(st.sampled_from([1, 1, 1, 2])),
+            ),
+        )
+        for start in starts
+    ]
+    check_against_written(text, DTYPES[element], (views, (2 * rows + 5) * pitch + 8), machine)
+
+
+@pytest.mark.parametrize("starts", [(0, 4), (4, 0), (3, 0), (13, 0)])
+def test_fields_of_records_are_independent(starts):
+    kind = strided(2, "f32")
+    text = f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n linalg.add ins(%a, %b : {kind}, {kind}) outs(%b : {kind})\n return\n}}"
+    views = [((100, 3), start, (8, 1)) for start in starts]
+    (plan,) = check_against_written(text, "f4", (views, 820), {})
+    assert not plan.remark and plan.schedules[0].fixed == 0
+
+
+def test_masked_store_of_every_other_lane_compiles():
+    kind = strided(2, "f32")
+    text = f"""func.func @kernel(%a: {kind}, %b: {kind}) {{
+      %c0 = arith.constant 0 : index
+      %size = memref.dim %a, %c0 : {kind}
+      affine.for %i = 0 to min affine_map<()[n] -> (8, n)>()[%size] {{ affine.for %j = 0 to 8 {{
+        %x = affine.load %a[%j, %i] : {kind}
+        %r = arith.mulf %x, %x : f32
+        affine.store %r, %b[%j * 2 + 1, %i] : {kind}
+      }} }}
+      return
+    }}"""
+    views = [((18, 18), 12, (36, 1)), ((18, 18), 1587, (-72, -2))]
+    check_against_written(text, "f4", (views, 1596), {"vector_bytes": 64})

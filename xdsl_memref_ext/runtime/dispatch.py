@@ -8,16 +8,18 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.runtime import cpython
 from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.loops.kernel import allocate_scratch, scratch_start
 from xdsl_memref_ext.transforms.module_symbols import PREFIX
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
-from xdsl_memref_ext.transforms.to_llvm.support import support
+from xdsl_memref_ext.transforms.to_llvm.support import prefer_huge_pages, support
 
 # The words of a site. CREDIT is how many more iterations run slowly before Python is asked.
 KERNELS, CREDIT, PYTHON_SITE = range(3)
-# The words of a kernel. One without threads sends its inputs to the original loops.
+# The words of a kernel. One without threads sends its inputs to the original loops. ACCEPTS
+# gives 0 for inputs that it refuses, and else one more than the bytes of scratch memory they need.
 NEXT, ACCEPTS, RUN, THREADS, SHARES = range(5)
 # The words of the job that the threads of one call have in common.
-_KERNEL, _PARAMETERS, _TAKEN = range(3)
+_KERNEL, _PARAMETERS, _SCRATCH_BYTES, _TAKEN = range(4)
 
 MAX_THREADS = 64
 FALL_BACK, DONE, RAISED = range(3)
@@ -26,7 +28,9 @@ FALL_BACK, DONE, RAISED = range(3)
 def _work(emit: PointerEmitter, job: SSAValue) -> SSAValue:
     """Take shares while any are left, so that a late or slow thread holds no other up."""
     kernel = emit.pointer_word(job, _KERNEL)
-    shares = emit.word(kernel, SHARES)
+    shares, size = emit.word(kernel, SHARES), emit.word(job, _SCRATCH_BYTES)
+    memory = allocate_scratch(emit, size)
+    arguments = emit.word(job, _PARAMETERS), scratch_start(emit, memory)
 
     def take(guess: SSAValue) -> Values:
         share = emit.number(guess)
@@ -34,18 +38,23 @@ def _work(emit: PointerEmitter, job: SSAValue) -> SSAValue:
             emit.at(job, _TAKEN * WORD), guess, emit.integer(share + 1)
         )
         with emit.when(emit.number(won)):
-            emit.call(emit.pointer_word(kernel, RUN), emit.word(job, _PARAMETERS), share)
+            emit.call(emit.pointer_word(kernel, RUN), *arguments, share)
         return [emit.integer(emit.number(taken) + emit.number(won))]
 
-    emit.loop_while(lambda guess: fn.lt(emit.number(guess), shares), take, [emit.integer(0)])
+    with emit.when(fn.negation(emit.is_null(memory))):
+        prefer_huge_pages(emit, memory, size)
+        emit.loop_while(lambda guess: fn.lt(emit.number(guess), shares), take, [emit.integer(0)])
+        emit.call("free", memory)
     return emit.null()
 
 
-@support(POINTER, POINTER)
-def run_on_threads(emit: PointerEmitter, kernel: SSAValue, parameters: SSAValue) -> None:
-    """Threads last for one call, so a fork finds none. It does no harm if some fail to start."""
+@support(POINTER, POINTER, i64, result=i64)
+def run_shares(
+    emit: PointerEmitter, kernel: SSAValue, parameters: SSAValue, scratch_bytes: Num
+) -> Num:
+    """Threads last for one call, so a fork finds none. Any one that gets its memory is enough."""
     worker = define_function(emit.symbols, PREFIX + "work", [POINTER], _work, exported=False)
-    job, threads = emit.slot_of(kernel, parameters, 0), emit.slot(MAX_THREADS * WORD)
+    job, threads = emit.slot_of(kernel, parameters, scratch_bytes, 0), emit.slot(MAX_THREADS * WORD)
 
     def start(_: Num, started: SSAValue) -> Values:
         count = emit.number(started)
@@ -59,6 +68,7 @@ def run_on_threads(emit: PointerEmitter, kernel: SSAValue, parameters: SSAValue)
     (started,) = emit.loop(1, emit.word(kernel, THREADS), start, [emit.integer(0)], as_written=True)
     emit.call(worker, job, result=POINTER)
     emit.loop(0, emit.number(started), finish, as_written=True)
+    return fn.select(fn.eq(emit.word(job, _TAKEN), 0), FALL_BACK, DONE)
 
 
 @support(POINTER, POINTER, POINTER, i64, result=i64)
@@ -71,6 +81,7 @@ def dispatch(
             lambda: [emit.integer(1)],
             lambda: [emit.call(emit.pointer_word(kernel, ACCEPTS), parameters, result=i64)],
         )
+        emit.set_words(scratch_bytes, 0, emit.number(accepts) - 1)
         return fn.eq(emit.number(accepts), 0)
 
     def find() -> Values:
@@ -79,6 +90,10 @@ def dispatch(
             lambda kernel: [emit.pointer_word(kernel, NEXT)],
             [emit.pointer_word(site, KERNELS)],
         )
+
+    def run_alone() -> None:
+        emit.call(emit.pointer_word(kernel, RUN), parameters, 0, 0)
+        emit.set_words(outcome, 0, DONE)
 
     def ask_python() -> Values:
         returned = cpython.call_python(
@@ -92,15 +107,15 @@ def dispatch(
         return emit.branch(fn.le(credit, 0), ask_python, lambda: [emit.null()])
 
     emit.assume_no_overflow = True
-    outcome, (known,) = emit.slot_of(FALL_BACK), find()
+    outcome, scratch_bytes = emit.slot_of(FALL_BACK), emit.slot(WORD)
+    (known,) = find()
     (kernel,) = emit.branch(emit.is_null(known), miss, lambda: [known])
     with emit.when(fn.negation(emit.is_null(kernel))):
-        run, threads = emit.pointer_word(kernel, RUN), emit.word(kernel, THREADS)
+        threads, size = emit.word(kernel, THREADS), emit.word(scratch_bytes, 0)
         with emit.when(fn.lt(0, threads)):
             emit.branch(
-                fn.eq(threads, 1),
-                lambda: emit.call(run, parameters, 0),
-                lambda: run_on_threads(emit, kernel, parameters),
+                fn.all_of(fn.eq(threads, 1), fn.eq(size, 0)),
+                run_alone,
+                lambda: emit.set_words(outcome, 0, run_shares(emit, kernel, parameters, size)),
             )
-            emit.set_words(outcome, 0, DONE)
     return emit.word(outcome, 0)

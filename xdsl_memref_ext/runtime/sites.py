@@ -52,7 +52,7 @@ class Site:
 
     def __init__(self, found: LoopNest, target: Target) -> None:
         self.found, self.target = found, target
-        self.symbols = found.nest.symbols()
+        self.symbols = found.symbols()
         self.state = (ctypes.c_int64 * 3)(0, WARM_UP, id(self))
         self.kernels: list[tuple[Plan, Code, Any]] = []
 
@@ -64,7 +64,7 @@ class Site:
             if len(self.kernels) < MAX_KERNELS and not (
                 self.kernels and oracle.value(self.kernels[-1][0].guard)
             ):
-                self._add(plan(self.found.nest, oracle, self.target))
+                self._add(plan(self.found.nests, oracle, self.target))
             # Later kernels have to earn more, so varied inputs do not spend their time compiling.
             is_full = len(self.kernels) == MAX_KERNELS
             self.state[dispatch.CREDIT] = (
@@ -87,20 +87,20 @@ class Site:
 
         def accepts(emit: PointerEmitter, parameters: SSAValue) -> Num:
             bind(emit, parameters)
-            return made.guard
+            return fn.select(made.guard, 1 + made.scratch_bytes, 0)
 
-        def run(emit: PointerEmitter, parameters: SSAValue, share: Num) -> None:
+        def run(emit: PointerEmitter, parameters: SSAValue, scratch: Num, share: Num) -> None:
             bind(emit, parameters)
-            places = enumerate(self.found.body.inputs.items(), len(self.symbols))
+            places = enumerate(self.found.inputs.items(), len(self.symbols))
             inputs = {
                 name: emit.load(emit.at(parameters, k * WORD), value.type)
                 for k, (name, value) in places
             }
-            emit_plan(emit, made, self.found.body, inputs, share if made.shares > 1 else 0)
+            emit_plan(emit, made, self.found, inputs, scratch, share if made.shares > 1 else 0)
 
         module, name = new_module(), f"{PREFIX}kernel.{next(_kernel_numbers)}"
         define_function(module, name + ".accepts", [POINTER], accepts)
-        define_function(module, name, [POINTER, i64], run)
+        define_function(module, name, [POINTER, i64, i64], run)
         is_scalar = any(schedule.is_scalar for schedule in made.schedules)
         return (
             Code(module.module, [name + ".accepts", name], level=3 if is_scalar else None),
@@ -128,7 +128,7 @@ def plan_at_run_time(
         if isinstance(found, str):
             continue
         site = Site(found, target)
-        if len(site.symbols) + len(found.body.inputs) <= _MAX_PARAMETERS:
+        if len(site.symbols) + len(found.inputs) <= _MAX_PARAMETERS:
             emit, name = PointerEmitter(op.next_op or op, symbols), f"{PREFIX}site.{len(sites)}"
             if emit.entry not in slots:
                 slots[emit.entry] = emit.slot(_MAX_PARAMETERS * WORD)
@@ -162,10 +162,10 @@ def _call_site(
     def try_kernel() -> list[SSAValue]:
         bind_pointers(emit, found)
         emit.set_words(
-            parameters, 0, *(symbol.expr for symbol in site.symbols), *found.body.inputs.values()
+            parameters, 0, *(symbol.expr for symbol in site.symbols), *found.inputs.values()
         )
         outcome = dispatch.dispatch(
-            emit, emit.context(), emit.symbol_address(name), parameters, found.nest.points
+            emit, emit.context(), emit.symbol_address(name), parameters, found.points
         )
         check_python_returned(emit, fn.ne(outcome, dispatch.RAISED))
         return [emit.condition(fn.eq(outcome, dispatch.DONE))]
@@ -173,10 +173,14 @@ def _call_site(
     # A fallback that runs just once for a few iterations is not worth LLVM's time.
     is_optimized, least = repeated and op.name != "memref.copy", MIN_POINTS
     if is_optimized:
-        least *= _FACTOR_OVER_ONE_LOOP if found.nest.rank == 1 else _FACTOR_OVER_LLVM
-    is_large = fn.all_of(runs(found), fn.le(least, found.nest.points))
+        least *= (
+            _FACTOR_OVER_ONE_LOOP
+            if found.nests[0].rank == len(found.nests) == 1
+            else _FACTOR_OVER_LLVM
+        )
+    is_large = fn.all_of(runs(found), fn.le(least, found.points))
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
-    if not is_optimized:
+    if not is_optimized and len(found.nests) == 1:
         op.attributes[AS_WRITTEN] = UnitAttr()

@@ -199,6 +199,10 @@ class Emitter:
         low, high = (0, 1) if value.type == i1 else (low, high)
         return self.symbolic.symbol(value, low, high).expr
 
+    def computed(self, number: Num) -> Num:
+        """`number` as one value, so that the expressions built on it stay short."""
+        return number if isinstance(number, int) else self.number(self.index(number))
+
     def index(self, number: Num) -> SSAValue:
         return self.integer(number, INDEX)
 

@@ -22,7 +22,7 @@ from xdsl_memref_ext.transforms.checks.obligations import requirements_of
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
 from xdsl_memref_ext.transforms.loops.guessing import examples
-from xdsl_memref_ext.transforms.loops.kernel import emit_plan
+from xdsl_memref_ext.transforms.loops.kernel import allocate_scratch, emit_plan, scratch_start
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
@@ -35,7 +35,7 @@ def likely_plans(found: LoopNest, target: Target, limit: int | None = None) -> l
     for example in islice(examples(found), limit):
         oracle = Oracle(example, picky=False)
         if oracle.value(runs(found)) and not any(oracle.value(known.guard) for known in plans):
-            plans.append(plan(found.nest, oracle, target))
+            plans.append(plan(found.nests, oracle, target))
     return plans
 
 
@@ -56,19 +56,32 @@ def _emit_versions(
 ) -> None:
     if not plans:
         return move_here(emit, op)
-    emit.branch(
-        fn.all_of(valid, plans[0].guard),
-        lambda: emit_plan(emit, plans[0], found.body, found.body.inputs),
-        lambda: _emit_versions(emit, op, found, plans[1:], valid),
-    )
+    made, memory = plans[0], emit.null()
+    applies = fn.all_of(valid, made.guard)
+    if made.scratch_bytes != 0:
+        (memory,) = emit.branch(
+            applies, lambda: [allocate_scratch(emit, made.scratch_bytes)], lambda: [emit.null()]
+        )
+        applies = fn.negation(emit.is_null(memory))
+
+    def run() -> None:
+        if made.scratch_bytes == 0:
+            return emit_plan(emit, made, found, found.inputs, 0)
+        emit_plan(emit, made, found, found.inputs, scratch_start(emit, memory))
+        emit.call("free", memory)
+
+    emit.branch(applies, run, lambda: _emit_versions(emit, op, found, plans[1:], valid))
 
 
 def plan_in_place(module: ModuleOp, target: Target) -> None:
     symbolic, symbols = Symbolic(), ModuleSymbols(module)
+    # The program may mean something else by these names.
+    may_allocate = symbols.ops.keys().isdisjoint(("malloc", "free"))
     for op, found in list(find_nests(module, symbolic)):
         if isinstance(found, str):
             continue
         plans = [made for made in likely_plans(found, target) if made.schedules and not made.remark]
+        plans = [made for made in plans if may_allocate or made.scratch_bytes == 0]
         if not plans:
             continue
         # Checks that are inserted later reach only the original, so it gets whatever is in doubt.
@@ -100,4 +113,4 @@ class OptimizeLoopsPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with without_traceback():
             lower_synonyms(op)
-        plan_in_place(op, Target(self.vector_bytes, registers=16, is_x86=False))
+        plan_in_place(op, Target(self.vector_bytes, registers=16, can_stream=False))

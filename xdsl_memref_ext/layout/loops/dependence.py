@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -16,6 +16,7 @@ def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Nu
     for axis, count in nest.ragged:
         if (
             axis in walk
+            and axis + 1 in walk
             and stream.strides[axis] == stream.strides[axis + 1] * nest.extents[axis + 1]
         ):
             walk[axis] = (walk.pop(axis + 1)[0], count)
@@ -35,14 +36,64 @@ def _move_together(a: Stream, b: Stream, axes: Sequence[int]) -> Num:
     return fn.all_of(*(fn.eq(a.strides[axis] * a.size, b.strides[axis] * b.size) for axis in axes))
 
 
+def _are_interleaved(
+    a_nest: Nest, a: Stream, b_nest: Nest, b: Stream, fixed: int, oracle: Oracle
+) -> bool:
+    """Whether the streams take different parts of each row, for some stride as the row's length."""
+    for stride, _ in _walk(a_nest, a, range(fixed, a_nest.rank)):
+        row, conditions = fn.absolute(stride) * a.size, list[Num]()
+        if not (length := oracle.value(row)):
+            continue
+        parts: list[list[tuple[Num, Num]]] = []
+        for nest, stream in ((a_nest, a), (b_nest, b)):
+            moves = {axis: stream.strides[axis] * stream.size for axis in range(fixed, nest.rank)}
+            within = [axis for axis, move in moves.items() if oracle.value(move) % length]
+            conditions += (fn.eq(fn.mod(moves[k], row), 0) for k in moves if k not in within)
+            alone = (
+                replace(stream, loads=frozenset([k]), stores=frozenset()) for k in stream.offsets
+            )
+            parts.append([_bytes_spanned(nest, part, within, oracle) for part in alone])
+        for (a_first, a_end), (b_first, b_end) in product(*parts):
+            gap = fn.mod(b_first - a_first, row)
+            conditions += fn.le(a_end - a_first, gap), fn.le(gap + b_end - b_first, row)
+        if all(map(oracle.value, conditions)):
+            return oracle.holds(fn.all_of(fn.lt(0, row), *conditions))
+    return False
+
+
+def _share_nothing(
+    a_nest: Nest, a: Stream, b_nest: Nest, b: Stream, fixed: int, oracle: Oracle
+) -> bool:
+    """The streams must move together along the first `fixed` axes, which stand still."""
+    if a.is_scratch or b.is_scratch:
+        return True
+    a_first, a_end = _bytes_spanned(a_nest, a, range(fixed, a_nest.rank), oracle)
+    b_first, b_end = _bytes_spanned(b_nest, b, range(fixed, b_nest.rank), oracle)
+    return oracle.holds(
+        fn.any_of(fn.le(a_end, b_first), fn.le(b_end, a_first))
+    ) or _are_interleaved(a_nest, a, b_nest, b, fixed, oracle)
+
+
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
     """Whether the streams share no byte while the first `fixed` loops stand still."""
     if a.is_hoisted or b.is_hoisted or not oracle.holds(_move_together(a, b, range(fixed))):
         fixed = 0
-    (a_first, a_end), (b_first, b_end) = (
-        _bytes_spanned(nest, s, range(fixed, nest.rank), oracle) for s in (a, b)
-    )
-    return oracle.holds(fn.any_of(fn.le(a_end, b_first), fn.le(b_end, a_first)))
+    return _share_nothing(nest, a, nest, b, fixed, oracle)
+
+
+def meet_only_within_rows(first: Nest, second: Nest, oracle: Oracle) -> bool:
+    """Whether two nests share a written element only at the same index of their first axis."""
+    for a, b in product(first.in_memory, second.in_memory):
+        if not (a.stores or b.stores) or _share_nothing(first, a, second, b, 0, oracle):
+            continue
+        if not oracle.holds(_move_together(a, b, [0])):
+            return False
+        a_first, a_end = _bytes_spanned(first, a, range(1, first.rank), oracle)
+        b_first, b_end = _bytes_spanned(second, b, range(1, second.rank), oracle)
+        row = oracle.magnitude(a.strides[0]) * a.size
+        if not oracle.holds(fn.all_of(fn.le(a_end - b_first, row), fn.le(b_end - a_first, row))):
+            return False
+    return True
 
 
 def _never_returns(nest: Nest, stream: Stream, fixed: int, oracle: Oracle) -> bool:
@@ -60,7 +111,7 @@ def _never_returns(nest: Nest, stream: Stream, fixed: int, oracle: Oracle) -> bo
 
 def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
     """How many elements `b` is from `a`, if it is best to treat them as one stream."""
-    if a.size != b.size or not a.offsets or not b.offsets:
+    if a.size != b.size or not a.offsets or not b.offsets or a.is_scratch or b.is_scratch:
         return None
     gap = b.base - a.base
     if not a.stores and not b.stores:
@@ -97,6 +148,15 @@ def hoisted_loads_are_safe(nest: Nest, oracle: Oracle) -> bool:
     return all(_are_apart(nest, a, b, 0, oracle) for a, b in pairs)
 
 
+def writes_once(nest: Nest, oracle: Oracle) -> bool:
+    """Whether no written stream touches an element in two iterations."""
+    return all(
+        all(stride != 0 or n == 1 for stride, n in zip(stream.strides, nest.extents))
+        and _never_returns(nest, stream, 0, oracle)
+        for stream in nest.written
+    )
+
+
 def may_interchange(nest: Nest, oracle: Oracle) -> bool:
     """Whether iterations that touch one written element differ along a single axis."""
     if nest.inner or nest.ragged or nest.is_copy or any(s.is_hoisted for s in nest.streams):
@@ -121,14 +181,7 @@ def may_interchange(nest: Nest, oracle: Oracle) -> bool:
             return False
         reach[axis] = max(reach[axis], abs(k))
     widened = replace(nest, extents=tuple(n + more for n, more in zip(nest.extents, reach)))
-    always_moves = all(
-        stride != 0 or n == 1 for s in nest.written for stride, n in zip(s.strides, nest.extents)
-    )
-    return (
-        always_moves
-        and sum(map(bool, reach)) < 2
-        and all(_never_returns(widened, s, 0, oracle) for s in nest.written)
-    )
+    return sum(map(bool, reach)) < 2 and writes_once(widened, oracle)
 
 
 def loops_to_keep(nest: Nest, oracle: Oracle) -> int | None:

@@ -25,6 +25,10 @@ class Stream:
     stores: frozenset[int] = frozenset()
     # The program loads this in an outer loop, so no store may reach it.
     is_hoisted: bool = False
+    # Its base counts from the start of the plan's own memory, which no other array shares.
+    is_scratch: bool = False
+    # If the nest is one block of a larger one, the bytes that the stream touches in that.
+    whole_bytes: Num = 0
 
     @property
     def offsets(self) -> frozenset[int]:
@@ -48,16 +52,23 @@ class Nest:
     places: tuple[tuple[int, int], ...]
     inner: int = 0
     ragged: tuple[tuple[int, Num], ...] = ()
-    # It reads all that it reads before it writes anything.
-    is_copy: bool = False
+    # The number of its body, or None if it just copies its first stream to its second.
+    body: int | None = 0
+    # Along this many last axes, it reads all that it reads before it writes anything.
+    copied_axes: int = 0
     # Of the body: how many ops compute, and the bytes of its widest value.
     work: int = 0
     widest: int = 1
-    has_floats: bool = False
+    # Its body only folds integers, whose terms may be grouped in any way.
+    is_regroupable: bool = False
 
     @property
     def rank(self) -> int:
         return len(self.extents)
+
+    @property
+    def is_copy(self) -> bool:
+        return self.copied_axes > 0
 
     @property
     def points(self) -> Num:
@@ -71,10 +82,10 @@ class Nest:
     def in_memory(self) -> list[Stream]:
         return [stream for stream in self.streams if stream.offsets]
 
-    def symbols(self) -> list[Symbol]:
+    def symbols(self) -> set[Symbol]:
         numbers = [*self.extents, *(count for _, count in self.ragged)]
         numbers += [number for s in self.streams for number in (s.base, *s.strides)]
-        return sorted(set().union(*map(symbols_of, numbers)), key=lambda symbol: symbol.serial)
+        return set[Symbol]().union(*map(symbols_of, numbers))
 
     def map_numbers(self, change: Callable[[Num], Num]) -> Nest:
         streams = (

@@ -91,9 +91,9 @@ class LoopOrder:
             < LONG_RUN
         ]
 
-    def _clashes(self, stream: Stream, other: Stream) -> bool:
-        """Whether `stream` goes through rows that compete for the cache, as `other` walks on."""
-        row = stream.strides[self.walk(other)[0]] * stream.size
+    def clashes(self, stream: Stream, axis: int) -> bool:
+        """Whether the rows of `stream` along `axis` compete for the cache."""
+        row = stream.strides[axis] * stream.size
         return self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
 
     def order(self, *, streaming: bool) -> list[Loop]:
@@ -102,7 +102,7 @@ class LoopOrder:
         )
         if self.store not in self.large or not (crossing := self.crossing()):
             return self._loops(main, [])
-        if not self._clashes(self.store, crossing[0]):
+        if not self.clashes(self.store, self.walk(crossing[0])[0]):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
             others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
             return self._loops(crossing[0], [(crossing[0], PAGE), *others])

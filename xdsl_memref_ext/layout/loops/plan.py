@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -11,15 +12,26 @@ from xdsl_memref_ext.layout.loops.dependence import (
     join_streams,
     loops_to_keep,
     may_interchange,
+    meet_only_within_rows,
+    writes_once,
 )
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
-from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
+from xdsl_memref_ext.layout.loops.schedule import SHARES_PER_THREAD, Schedule, schedule
+from xdsl_memref_ext.layout.loops.staging import PlanFree, staged, through_temporary
+from xdsl_memref_ext.layout.loops.strips import (
+    VALUE_BYTES,
+    Strips,
+    rows_are_free,
+    strips_of,
+    with_row_counter,
+)
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import choose_tile
 
-_LONG_ROW = 64
+_LONG_WIDENED_ROW, _LONG_ROW_BYTES = 64, 1024
+_DEPENDENT = "its iterations depend on one another"
 
 
 def _specialized(nest: Nest, oracle: Oracle) -> Nest:
@@ -67,12 +79,13 @@ def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int
     return nest, kept
 
 
-def _sums_narrow_integers(nest: Nest, oracle: Oracle) -> bool:
-    """LLVM may regroup integers, and has instructions that widen and add a row in one step."""
-    along_rows = any(s.strides[-1] == 1 and s.size < nest.widest for s in nest.in_memory)
-    return (
-        along_rows and not nest.has_floats and oracle.suggests(fn.le(_LONG_ROW, nest.extents[-1]))
-    )
+def _folds_long_rows(nest: Nest, oracle: Oracle) -> bool:
+    """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
+    sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
+    if not nest.is_regroupable or not sizes:
+        return False
+    least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // min(sizes)
+    return oracle.suggests(fn.le(least, nest.extents[-1]))
 
 
 def _plan_box(
@@ -90,7 +103,7 @@ def _plan_box(
     axes = range(fixed, fixed + len(independent))
     if not axes:
         return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
-    if ordered and _sums_narrow_integers(nest, oracle):
+    if ordered and _folds_long_rows(nest, oracle):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)
 
@@ -102,6 +115,8 @@ class Plan:
     schedules: list[Schedule]
     guard: Num
     remark: str = ""
+    # If there are strips, the schedules run in turn on each.
+    strips: Strips | None = None
 
     @property
     def threads(self) -> int:
@@ -112,9 +127,31 @@ class Plan:
     def shares(self) -> int:
         return max((schedule.shares for schedule in self.schedules), default=1)
 
+    @property
+    def scratch_bytes(self) -> Num:
+        """For each thread."""
+        return reduce(fn.maximum, (schedule.scratch_bytes for schedule in self.schedules), 0)
 
-def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
-    nest = join_streams(_specialized(nest, oracle), oracle)
+
+def _free_planner(oracle: Oracle, target: Target) -> PlanFree:
+    alone = replace(target, threads=1)
+    return lambda nest: _plan_box(nest, 0, range(nest.rank), oracle, alone)
+
+
+def _plan_overlapping_copy(nest: Nest, oracle: Oracle, target: Target) -> list[Schedule]:
+    """Between two dense rows, the original is one `memmove`."""
+    if nest.copied_axes < nest.rank or not writes_once(nest, oracle):
+        return []
+    merged, axes = _merged(nest, list(range(nest.rank)), oracle)
+    if len(axes) < 2 and all(s.strides[a] == 1 for s in merged.streams for a in axes):
+        return []
+    return through_temporary(nest, oracle, _free_planner(oracle, target))
+
+
+def _plan_nest(written: Nest, oracle: Oracle, target: Target) -> tuple[list[Schedule], str]:
+    """The schedules, and a remark if they keep the written order."""
+    written = _specialized(written, oracle)
+    nest = join_streams(written, oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
     if fixed != 0 and may_interchange(nest, oracle):
         distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
@@ -130,12 +167,39 @@ def plan(nest: Nest, oracle: Oracle, target: Target) -> Plan:
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
     is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
     if is_usable and all(axis in free and axis + 1 in free for axis, _ in nest.ragged):
-        schedules = [
+        return [
             _plan_box(box, fixed or 0, free, oracle, target) for box in _boxes(nest, oracle)
-        ]
-        return Plan(schedules, oracle.guard)
-    remark = "its iterations depend on one another"
+        ], ""
+    if nest.is_copy and (halves := _plan_overlapping_copy(written, oracle, target)):
+        return halves, ""
     if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
-        return Plan([], oracle.guard, remark)
+        return [], _DEPENDENT
     tile = Tile(nest, (1,) * nest.rank, nest.rank - nest.inner)
-    return Plan([Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], oracle.guard, remark)
+    return [Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], _DEPENDENT
+
+
+def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
+    schedules: list[Schedule] = []
+    for position, nest in enumerate(nests):
+        # A later nest may come back to what this one writes, so that stays in the cache.
+        own_target = target if nest is nests[-1] else replace(target, can_stream=False)
+        made, remark = _plan_nest(with_row_counter(nest), oracle, own_target)
+        if remark or not all(meet_only_within_rows(a, nest, oracle) for a in nests[:position]):
+            return Plan([], oracle.guard, _DEPENDENT)
+        schedules += made
+    strips = strips_of(nests[0].extents[0], schedules, oracle)
+    threads = max(made.threads for made in schedules) if all(map(rows_are_free, schedules)) else 1
+    scratch = (s for nest in nests for s in nest.streams if s.is_scratch)
+    size = max((oracle.value(s.base) + VALUE_BYTES for s in scratch), default=0)
+    shares = threads * SHARES_PER_THREAD if threads > 1 else 1
+    schedules = [replace(s, threads=threads, shares=shares, scratch_bytes=size) for s in schedules]
+    return Plan(schedules, oracle.guard, strips=strips)
+
+
+def plan(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
+    """Several nests are the parts of one loop, which is the first axis of each."""
+    if len(nests) > 1:
+        return _plan_strips(nests, oracle, target)
+    direct, remark = _plan_nest(nests[0], oracle, target)
+    schedules = [staged(made, oracle, target, _free_planner(oracle, target)) for made in direct]
+    return Plan(schedules, oracle.guard, remark)

@@ -1,12 +1,14 @@
 """How the loops round a tile use the machine: alignment, prefetching, streaming and threads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from math import prod
+from typing import NamedTuple
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
@@ -15,7 +17,8 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 # Of the largest stream. Starting a thread takes about as long as moving this much.
 _BYTES_PER_THREAD = 4 << 20
 _INSTRUCTIONS_PER_THREAD = 2 << 20
-_SHARES_PER_THREAD = 8
+SHARES_PER_THREAD = 8
+_SMALL_TILE = 48
 # An output of this size would not stay in the cache anyway.
 _STREAMING_BYTES = 24 << 20
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
@@ -45,6 +48,24 @@ class Schedule:
     is_scalar: bool = False
     # Each load and store stays where the program has it.
     in_order: bool = False
+    # The innermost loop finishes its rows with tiles of these steps, in turn.
+    narrower: tuple[int, ...] = ()
+    # If there are any, the tile is a block, and these run in turn on it.
+    stages: tuple["Stage", ...] = ()
+    scratch_bytes: Num = 0
+
+    def over(self, nest: Nest) -> "Schedule":
+        """The same for a part of its nest, or for one at other addresses."""
+        tile = copy(self.tile)
+        tile.nest = nest
+        return replace(self, tile=tile)
+
+
+class Stage(NamedTuple):
+    """A nest over one block. Each base counts from the block's start in its anchor stream."""
+
+    schedule: Schedule
+    anchors: tuple[int, ...]
 
 
 class _Scheduler(LoopOrder):
@@ -52,6 +73,10 @@ class _Scheduler(LoopOrder):
         return fn.all_of(
             *(fn.eq(fn.mod(stream.strides[axis] * stream.size, unit), 0) for axis in axes)
         )
+
+    def _is_huge(self, stream: Stream) -> bool:
+        size = self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
+        return not stream.is_scratch and self.oracle.suggests(fn.le(_STREAMING_BYTES, size))
 
     def _is_worth_aligning(self, stream: Stream, axis: int) -> bool:
         """Aligning costs one more tile in each row, and needs rows that start alike."""
@@ -90,10 +115,10 @@ class _Scheduler(LoopOrder):
     def _streaming(self, aligned: Mapping[int, int]) -> int:
         """Only whole cache lines gain: aligned ones, or ones that are filled piece by piece."""
         store, oracle = self.store, self.oracle
-        is_plain = self.target.is_x86 and self.nest.written == [store] and not store.loads
+        is_plain = self.target.can_stream and self.nest.written == [store] and not store.loads
         if not is_plain or self.tile.is_scalar:
             return 0
-        if not oracle.suggests(fn.le(_STREAMING_BYTES, self.footprint(store))):
+        if not self._is_huge(store):
             return 0
         is_aligned = self.nest.streams.index(store) in aligned.values()
         if not (is_aligned if self.crossing() else self._written_run() >= 2 * PAGE):
@@ -113,8 +138,7 @@ class _Scheduler(LoopOrder):
         oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
         if stream.stores or stream not in self.large or self.tile.is_scalar:
             return 0
-        is_huge = oracle.suggests(fn.le(_STREAMING_BYTES, self.footprint(stream)))
-        if not is_huge or (self.store.loads and self.crossing()):
+        if not self._is_huge(stream) or (self.store.loads and self.crossing()):
             return 0
         lengths = [oracle.value(extent) for extent in self.nest.extents]
         trips: list[tuple[int, int]] = []
@@ -161,7 +185,22 @@ class _Scheduler(LoopOrder):
         # Smaller shares would cut through cache blocks, or through the runs of an inner loop.
         outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, 0)), loops[0])
         each = lengths[axis] // (outer.step * threads) if outer.axis == axis else 1
-        return axis, threads, threads * min(max(each, 1), _SHARES_PER_THREAD)
+        return axis, threads, threads * min(max(each, 1), SHARES_PER_THREAD)
+
+    def _narrower(self, loops: list[Loop], aligned: Mapping[int, int]) -> tuple[int, ...]:
+        """A load waits long for a store that it partly overlaps, so in short rows an update does
+        not move back over its neighbour. Only small tiles are worth the code."""
+        tile, nest, axis = self.tile, self.nest, self.tile.lead
+        if axis in aligned or not any(stream.loads for stream in nest.written):
+            return ()
+        if [loop.axis == axis for loop in loops] != [False] * (len(loops) - 1) + [True]:
+            return ()
+        if any(nest.extents[a] != self.steps[a] for a in range(self.free.stop, nest.rank)):
+            return ()
+        if len(tile.registers) * len(tile.instances) * (nest.work + len(nest.places)) > _SMALL_TILE:
+            return ()
+        step = self.steps[axis]
+        return tuple(max(step >> shift, 1) for shift in range(2, step.bit_length() + 1, 2))
 
     def schedule(self) -> Schedule:
         aligned = self._aligned()
@@ -178,7 +217,12 @@ class _Scheduler(LoopOrder):
         distances = (self._prefetch_distance(stream, loops) for stream in self.nest.streams)
         prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
         fields = self.tile, self.free.start, tuple(loops), aligned, streaming, prefetch
-        return Schedule(*fields, *self._split(loops), is_scalar=self.tile.is_scalar)
+        return Schedule(
+            *fields,
+            *self._split(loops),
+            is_scalar=self.tile.is_scalar,
+            narrower=self._narrower(loops, aligned),
+        )
 
 
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:

@@ -11,7 +11,8 @@ PIECE_BYTES = 16
 class Target:
     vector_bytes: int
     registers: int
-    is_x86: bool
+    # It has stores that go past the cache.
+    can_stream: bool
     threads: int = 1
 
     @property

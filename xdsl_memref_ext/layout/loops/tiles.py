@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import groupby, product
 from math import prod
 from operator import mul
@@ -39,6 +40,11 @@ def row_indices(stream: Stream, row: Sequence[int]) -> list[int]:
     return [0 if isinstance(stride, int) else next(indices) for stride in stream.strides]
 
 
+@lru_cache(maxsize=64)
+def _transfer(registers: tuple[Lanes, ...], lanes: int, is_store: bool, masks: bool) -> Transfer:
+    return storing(registers, lanes, masks=masks) if is_store else loading(registers, lanes)
+
+
 @dataclass
 class Tile:
     """A box of `shape` iterations. Its independent ones fill `registers` of `lanes` lanes each.
@@ -56,10 +62,9 @@ class Tile:
     masks: bool = False
     # About how many it takes for each iteration, if the tile was chosen by cost.
     instructions: float = 0
-    registers: list[Sequence[Point]] = field(init=False)
-    _transfers: dict[object, Transfer] = field(init=False, default_factory=dict)
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def registers(self) -> list[Sequence[Point]]:
         """Lanes follow the first written stream, so that it needs no shuffles."""
         still = (0,) * (self.nest.rank - self.ordered)
         points = [(*point, *still) for point in product(*map(range, self.shape[: self.ordered]))]
@@ -70,7 +75,7 @@ class Tile:
             pieces += runs([point for _, point in row], [place[1] for place, _ in row], SHORT)
         if len(pieces[0]) < self.lanes:
             pieces = [[point for _, point in pairs]]
-        self.registers = [chunk for piece in pieces for chunk in chunks(piece, self.lanes)]
+        return [chunk for piece in pieces for chunk in chunks(piece, self.lanes)]
 
     @property
     def steps(self) -> tuple[int, ...]:
@@ -91,20 +96,22 @@ class Tile:
             for point in product(*map(range, self.shape[self.ordered :]))
         ]
 
+    def narrowed(self, step: int) -> Tile:
+        """The same tile with only `step` iterations along `lead`: fewer copies, or fewer lanes."""
+        length, shape = self.shape[self.lead], list(self.shape)
+        if step >= length:
+            return replace(self, copies=step // length)
+        shape[self.lead] = step
+        return replace(
+            self, shape=tuple(shape), lanes=max(self.lanes * step // length, 1), copies=1
+        )
+
     def lanes_of(self, stream: Stream, register: int, instance: Point, offset: int) -> Lanes:
         points = (tuple(map(int.__add__, point, instance)) for point in self.registers[register])
         return places(stream, points if any(instance) else self.registers[register], offset)
 
     def transfer(self, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
-        key = (is_store, *registers)
-        if key not in self._transfers:
-            made = (
-                storing(registers, self.lanes, masks=self.masks)
-                if is_store
-                else loading(registers, self.lanes)
-            )
-            self._transfers[key] = made
-        return self._transfers[key]
+        return _transfer(tuple(registers), self.lanes, is_store, self.masks)
 
     def is_one_access(self, stream: Stream, window: Window) -> bool:
         """Whether the copies of `window` follow one another in memory."""
@@ -134,7 +141,11 @@ class Tile:
                 )
                 transfer = self.transfer(registers, is_store=is_store)
                 accesses = sum(
-                    (vectors(stream.size) if self.is_one_access(stream, window) else self.copies)
+                    (
+                        vectors(stream.size)
+                        if self.is_one_access(stream, window)
+                        else self.copies * (1 + is_store / 4)
+                    )
                     * (1 + bool(window.holes))
                     for window in transfer.windows
                     if is_store or self.copies == 1 or stream.strides[self.lead] != 0

@@ -1,5 +1,6 @@
 """The loads, stores and shuffles that move a stream's elements to and from lanes."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -24,8 +25,11 @@ class Window:
     holes: frozenset[int] = frozenset()
 
     @property
-    def places(self) -> list[Place | None]:
-        return [None if k in self.holes else (self.row, self.start + k) for k in range(self.length)]
+    def places(self) -> list[Place]:
+        """A hole repeats a neighbour. LLVM 22 may abort on a shuffle that leaves it open."""
+        solid = [k for k in range(self.length) if k not in self.holes]
+        kept = (solid[max(bisect(solid, k) - 1, 0)] for k in range(self.length))
+        return [(self.row, self.start + k) for k in kept]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Chooses the tile of a nest: it tries each width of register, and takes the cheapest."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from math import gcd, prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -14,6 +16,7 @@ _MAX_VECTOR_OPS = 1024
 # This many independent vectors hide the latency of an addition.
 _BUSY_VECTORS = 4
 _LIGHT_WORK = 4
+_SHORT_ROW = 64
 
 
 def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
@@ -27,6 +30,22 @@ class _Search:
     def __init__(self, nest: Nest, free: range, oracle: Oracle, target: Target) -> None:
         self.nest, self.free, self.oracle, self.target = nest, free, oracle, target
         self.ordered = range(free.stop, nest.rank)
+        self.row = self._short_row()
+
+    def _short_row(self) -> int | None:
+        """An axis of a few vectors along which all streams go. A loop over it would cost much."""
+        axis, nest = self.free[-1], self.nest
+        if self.ordered or len(self.free) == 1 or nest.work > _LIGHT_WORK:
+            return None
+        if any(stream.strides[axis] not in (-1, 0, 1) for stream in nest.in_memory):
+            return None
+        limit = min(_SHORT_ROW, _BUSY_VECTORS * self.target.vector_bytes // nest.widest)
+        if not self.oracle.is_given(
+            fn.in_range(nest.extents[axis] - SHORT - 1, max(limit - SHORT, 0))
+        ):
+            return None
+        self.oracle.pin(nest.extents[axis])
+        return axis
 
     def _take(self, shape: list[int], axis: int, wanted: int) -> bool:
         """Grow the tile towards `wanted` along `axis`. True if it takes the whole axis."""
@@ -39,16 +58,19 @@ class _Search:
         shape[axis] = max(shape[axis], wanted)
         return shape[axis] == extent
 
-    def _fill_lanes(self, shape: list[int], lanes: int) -> int | None:
-        """Take enough of the written stream for a register. Gives an axis that has more."""
+    def _fill_lanes(self, shape: list[int], lanes: int) -> None:
+        """Take enough of the written stream for a register."""
         stream, count = self.nest.written[0], 1
+        if self.row is not None:
+            shape[self.row] = self.oracle.value(self.nest.extents[self.row])
+            if shape[self.row] >= lanes:
+                return
         for axis in fastest_first(stream, self.free, self.oracle):
             self.oracle.pin_if_within(stream.strides[axis], max(SHORT, 2 * count))
-            is_whole = self._take(shape, axis, lanes // gcd(lanes, count))
+            self._take(shape, axis, lanes // gcd(lanes, count))
             count *= shape[axis]
             if count >= lanes:
-                return None if is_whole else axis
-        return None
+                return
 
     def _fill_window(self, shape: list[int], stream: Stream, lanes: int) -> None:
         """Take enough of the neighbours in `stream` for a whole vector load to be of use."""
@@ -93,10 +115,10 @@ class _Search:
             wanted //= 2
         return wanted
 
-    def candidate(self, lanes: int, window: int, width: int) -> Tile | None:
+    def _shape(self, lanes: int, window: int) -> tuple[int, ...] | None:
         shape = [1] * self.nest.rank
         self._unroll_short_loops(shape)
-        lead = self._fill_lanes(shape, lanes)
+        self._fill_lanes(shape, lanes)
         for stream in self.nest.in_memory:
             self._fill_window(shape, stream, window)
         points, unrolled = prod(shape[: self.free.stop]), prod(shape[self.free.stop :])
@@ -104,11 +126,29 @@ class _Search:
         too_large = registers > _MAX_REGISTERS or registers * self.nest.work > _MAX_VECTOR_OPS
         if points < lanes or ((too_large or unrolled > _MAX_UNROLLED) and window > 1):
             return None
-        copies = 1 if lead is None else self._fitting_copies(lead, shape[lead], width // lanes, 1)
+        return tuple(shape)
+
+    def candidates(self, lanes: int, width: int) -> Iterator[Tile]:
+        """Copies lie along the first axis that a stream has more of."""
+        shapes = (self._shape(lanes, lanes >> halvings) for halvings in range(lanes.bit_length()))
+        if (shape := next(filter(None, shapes), None)) is None:
+            return
         nest = self.nest.map_numbers(self.oracle.known)
-        return Tile(
-            nest, tuple(shape), self.free.stop, lanes, copies, lead or 0, self.target.has_masks
+        tile = Tile(nest, shape, self.free.stop, lanes, masks=self.target.has_masks)
+        unfinished = (
+            [
+                a
+                for a in fastest_first(stream, self.free, self.oracle)
+                if nest.extents[a] != shape[a]
+            ]
+            for stream in (nest.written[0], *nest.in_memory * (lanes < width))
         )
+        leads = dict.fromkeys(axes[0] for axes in unfinished if axes)
+        for lead in leads:
+            copies = self._fitting_copies(lead, shape[lead], width // lanes, 1)
+            yield replace(tile, lead=lead, copies=copies)
+        if not leads:
+            yield tile
 
     def cost(self, tile: Tile) -> float:
         extents = [self.oracle.value(extent) for extent in self.nest.extents]
@@ -124,12 +164,9 @@ class _Search:
         best: tuple[float, Tile] | None = None
         lanes = width
         while lanes:
-            windows = (lanes >> halvings for halvings in range(lanes.bit_length()))
-            tile = next(
-                filter(None, (self.candidate(lanes, window, width) for window in windows)), None
-            )
-            if tile is not None and (cost := self.cost(tile)) < (best[0] if best else float("inf")):
-                best = cost, tile
+            for tile in self.candidates(lanes, width):
+                if (cost := self.cost(tile)) < (best[0] if best else float("inf")):
+                    best = cost, tile
             # With fewer lanes, the stores alone would cost this much.
             if best and best[0] * lanes <= 8 and not self.ordered and lanes * narrowest <= 32:
                 break

@@ -1,7 +1,8 @@
 """The body of a loop nest, as steps on numbered values. Memory holds plain integers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -46,20 +47,32 @@ class Body:
     after: list[Step] = field(default_factory=list)
     # For each value that the inner loops carry: its first value, its name, and its next value.
     carried: list[tuple[int, int, int]] = field(default_factory=list)
+
+
+@dataclass
+class LoopNest:
+    """One nest, or several that one loop runs in turn. Each has a body, and all share the rest."""
+
+    nests: list[Nest] = field(default_factory=list)
+    bodies: list[Body] = field(default_factory=list)
     constants: dict[int, Compute] = field(default_factory=dict)
     inputs: dict[int, SSAValue] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class LoopNest:
-    """`pointers` are the symbols that stand for the base pointers of memrefs."""
-
-    nest: Nest
-    body: Body
-    pointers: Mapping[SSAValue, Symbol]
-    written: frozenset[SSAValue]
+    # The symbols that stand for the base pointers of memrefs.
+    pointers: dict[SSAValue, Symbol] = field(default_factory=dict)
+    written: set[SSAValue] = field(default_factory=set)
     # The steps and trip counts of the loops. A plan is only for where all are positive.
-    positive: tuple[Num, ...]
+    positive: list[Num] = field(default_factory=list)
+    # A memref in scratch memory for each value that one nest hands to a later one.
+    handed: dict[SSAValue, SSAValue] = field(default_factory=dict)
+    numbers: Iterator[int] = field(default_factory=count)
+
+    @property
+    def points(self) -> Num:
+        return sum(nest.points for nest in self.nests)
+
+    def symbols(self) -> list[Symbol]:
+        symbols = {symbol for nest in self.nests for symbol in nest.symbols()}
+        return sorted(symbols, key=lambda symbol: symbol.serial)
 
 
 class Unplannable(Exception):

@@ -1,6 +1,7 @@
 """Finds the loop nests of a module that are worth a plan."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
@@ -11,12 +12,25 @@ from xdsl_memref_ext.syntax.gaps.memref import ExtractAlignedPointerAsIndexOp
 from xdsl_memref_ext.transforms.effects import NOT_KEPT, READ_ONLY
 from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest
+from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest, read_sequence
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 # LLVM unrolls a smaller nest of known size well enough.
 _MIN_STATIC_POINTS = 256
+
+
+def _read(op: Operation, symbolic: Symbolic) -> LoopNest | str:
+    try:
+        return read_nest(op, symbolic)
+    except Unplannable as reason:
+        with suppress(Unplannable):
+            return read_sequence(op, symbolic)
+        return str(reason)
+
+
+def _is_small(found: LoopNest) -> bool:
+    return isinstance(found.points, int) and found.points < _MIN_STATIC_POINTS
 
 
 def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, LoopNest | str]]:
@@ -25,14 +39,14 @@ def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, L
         if AS_WRITTEN in inner.attributes:
             continue
         if is_nest(inner):
-            try:
-                found = read_nest(inner, symbolic)
-                if isinstance(points := found.nest.points, int) and points < _MIN_STATIC_POINTS:
-                    found = "it is small enough for LLVM to unroll"
-                yield inner, found
+            found = _read(inner, symbolic)
+            if not isinstance(found, str) and _is_small(found):
+                yield inner, "it is small enough for LLVM to unroll"
                 continue
-            except Unplannable as reason:
-                yield inner, str(reason)
+            yield inner, found
+            # Where a sequence has no plan, each of its nests may still have one.
+            if not isinstance(found, str) and len(found.nests) == 1:
+                continue
         if inner.regions:
             yield from find_nests(inner, symbolic)
 

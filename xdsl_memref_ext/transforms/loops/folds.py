@@ -2,12 +2,15 @@
 
 from collections import Counter
 
-from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
 
 # Other associative ops are so quick that a chain of them does no harm.
 _SLOW_AND_ASSOCIATIVE = {
     f"arith.{name}" for name in ("maximumf", "minimumf", "maxnumf", "minnumf", "muli")
+}
+_INTEGER_FOLDS = {
+    f"arith.{name}" for name in ("addi", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui")
 }
 
 
@@ -21,7 +24,11 @@ def _operands(step: Step) -> tuple[int, ...]:
     )
 
 
-def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
+def _walk(stream: Stream) -> tuple[object, ...]:
+    return stream.base, stream.strides, stream.is_scratch
+
+
+def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int, int]:
     """For the result of each step that only updates such a value, which operand is the value."""
     uses = Counter(name for step in body.inner for name in _operands(step))
     uses.update(following for _, _, following in body.carried)
@@ -36,11 +43,12 @@ def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
         )
 
     updates = [(name, following) for _, name, following in body.carried]
-    for position, stream in enumerate(nest.streams):
+    for stream in nest.written:
         steps = [
             s
             for s in body.inner
-            if not isinstance(s, Compute) and nest.places[s.access][0] == position
+            if not isinstance(s, Compute)
+            and _walk(nest.streams[nest.places[s.access][0]]) == _walk(stream)
         ]
         stands_still = len(stream.offsets) == 1 and all(
             stream.strides[axis] == 0 for axis in ordered
@@ -55,12 +63,18 @@ def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
     folds: dict[int, int] = {}
     for name, following in updates:
         step = computes.get(following)
-        if (
-            step
-            and step.op_type.name in _SLOW_AND_ASSOCIATIVE
-            and uses[name] == uses[following] == 1
-        ):
+        if step and step.op_type.name in names and uses[name] == uses[following] == 1:
             folds.update(
                 (following, side) for side in (0, 1) if before_bitcast(step.operands[side]) == name
             )
     return folds
+
+
+def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
+    return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE)
+
+
+def is_regroupable(body: Body, nest: Nest) -> bool:
+    """Whether the body only folds integers into running values."""
+    running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
+    return 0 < running == len(_folds(body, nest, range(0), _INTEGER_FOLDS))

@@ -18,7 +18,7 @@ _SHORT_EXTENTS = (3, 4, 2)
 def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) -> dict[Symbol, int]:
     """Buffers that lie far apart. They are row-major, but for the `turned` ones."""
     example: dict[Symbol, int] = {}
-    for symbol in set(found.nest.symbols()).union(*map(symbols_of, found.positive)):
+    for symbol in set(found.symbols()).union(*map(symbols_of, found.positive)):
         field = symbol.origin
         example[symbol] = min(max(extent, symbol.low), symbol.high)
         if isinstance(field, Field):
@@ -31,8 +31,8 @@ def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) ->
 def _innermost_sizes(found: LoopNest) -> list[frozenset[Symbol]]:
     """For each stream with rows, the symbols that stand for the length of its rows."""
     groups: dict[frozenset[Symbol], None] = {}
-    for stream in found.nest.in_memory:
-        walk = [(s, n) for s, n in zip(stream.strides, found.nest.extents) if s != 0 and n != 1]
+    for lengths, stream in ((nest.extents, s) for nest in found.nests for s in nest.in_memory):
+        walk = [(s, n) for s, n in zip(stream.strides, lengths) if s != 0 and n != 1]
         extents = [symbols_of(extent) for stride, extent in walk if stride == 1]
         if len(walk) > 1 and any(extents):
             fields = [
@@ -46,7 +46,7 @@ def _innermost_sizes(found: LoopNest) -> list[frozenset[Symbol]]:
 def examples(found: LoopNest) -> Iterator[dict[Symbol, int]]:
     """The most likely example comes first."""
     yield (likely := _example(found, _LONG))
-    fields = [symbol.origin for symbol in found.nest.symbols() if isinstance(symbol.origin, Field)]
+    fields = [symbol.origin for symbol in found.symbols() if isinstance(symbol.origin, Field)]
     strided = list(dict.fromkeys(f.memref for f in fields if f.position > f.rank > 1))
     for turned in (strided, *([memref] for memref in strided[:2])):
         yield _example(found, _LONG, turned)

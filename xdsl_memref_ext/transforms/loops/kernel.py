@@ -1,110 +1,136 @@
-"""Writes the loops of a plan."""
+"""Writes a plan: the share of a thread, strips of rows, and blocks in scratch memory."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
-from dataclasses import replace
-from math import gcd
-from typing import cast
+from dataclasses import dataclass, replace
 
 from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.plan import Plan
 from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.strips import Strips, strip_of
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
-from xdsl_memref_ext.transforms.loops.body import Body
+from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
+from xdsl_memref_ext.transforms.loops.tile_loops import TileLoops
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+
+_COPY = Body(inner=[Load(0, 0), Store(1, 0)])
+
+
+def allocate_scratch(emit: PointerEmitter, size: Num) -> SSAValue:
+    """Null if there is no memory, and then the original loops run."""
+    return emit.call("malloc", size + CACHE_LINE, result=POINTER)
+
+
+def scratch_start(emit: PointerEmitter, memory: SSAValue) -> Num:
+    return fn.ceildiv(emit.address(memory), CACHE_LINE) * CACHE_LINE
 
 
 def emit_plan(
     emit: PointerEmitter,
     plan: Plan,
-    body: Body,
+    found: LoopNest,
     inputs: Mapping[int, SSAValue],
+    scratch: Num,
     share: Num = 0,
 ) -> None:
-    """Run one of the plan's shares. They touch no written element in common."""
+    """Run one of the plan's shares. They touch no written element in common.
+
+    `scratch` is the `scratch_start` of memory that this share has to itself.
+    """
     uniforms = dict(inputs)
-    for name, step in body.constants.items():
+    for name, step in found.constants.items():
         uniforms[name] = emit.value(step.op_type, (), step.result_types[0], **step.properties)
-    for schedule in plan.schedules:
-        axis = schedule.threaded_axis
-        if axis is None:
-            emit.branch(fn.eq(share, 0), _Loops(emit, schedule, body, uniforms).run)
-            continue
-        nest, step = schedule.tile.nest, schedule.tile.steps[axis]
-        tiles = fn.floordiv(nest.extents[axis], step)
-        shares = fn.minimum(schedule.shares, tiles)
-        start, end = (fn.floordiv(tiles * k, shares) * step for k in (share, share + 1))
-        end = fn.select(fn.eq(share + 1, shares), nest.extents[axis], end)
-        tile = copy(schedule.tile)
-        tile.nest = nest.sliced(axis, _computed(emit, start), _computed(emit, end - start))
-        emit.branch(
-            fn.lt(share, shares),
-            _Loops(emit, replace(schedule, tile=tile), body, uniforms).run,
-        )
-    if any(schedule.streaming for schedule in plan.schedules):
+    writer = _Writer(emit, found.bodies, uniforms, scratch, share)
+    if plan.strips:
+        writer.run_strips(plan.schedules, plan.strips, plan.shares)
+    else:
+        for schedule in plan.schedules:
+            writer.run_share(schedule)
+    stages = [stage.schedule for schedule in plan.schedules for stage in schedule.stages]
+    if any(schedule.streaming for schedule in (*plan.schedules, *stages)):
         emit.intrinsic("x86.sse.sfence")
 
 
-def _computed(emit: PointerEmitter, number: Num) -> Num:
-    """`number` as one value, so that the expressions built on it stay short."""
-    return number if isinstance(number, int) else emit.number(emit.index(number))
+@dataclass
+class _Writer:
+    emit: PointerEmitter
+    bodies: Sequence[Body]
+    uniforms: dict[int, SSAValue]
+    scratch: Num
+    share: Num
+
+    def _slice(self, extent: Num, step: int, first: Num, end: Num) -> tuple[Num, Num]:
+        """The start and length of some whole steps. What is left over goes with the last."""
+        stop = fn.select(fn.eq(end, _steps(extent, step)), extent, end * step)
+        return self.emit.computed(first * step), self.emit.computed(stop - first * step)
+
+    def _own_steps(self, extent: Num, step: int, shares: int) -> tuple[Num, Num]:
+        first, end = (
+            fn.floordiv(_steps(extent, step) * k, shares) for k in (self.share, self.share + 1)
+        )
+        return self.emit.computed(first), self.emit.computed(end)
+
+    def run_share(self, schedule: Schedule) -> None:
+        axis, nest = schedule.threaded_axis, schedule.tile.nest
+        if axis is None:
+            self.emit.branch(fn.eq(self.share, 0), lambda: self.run(schedule))
+            return
+        extent, step = nest.extents[axis], schedule.tile.steps[axis]
+        first, end = self._own_steps(extent, step, schedule.shares)
+        with self.emit.when(fn.all_of(fn.lt(self.share, schedule.shares), fn.lt(first, end))):
+            self.run(schedule.over(nest.sliced(axis, *self._slice(extent, step, first, end))))
+
+    def run_strips(self, schedules: Sequence[Schedule], strips: Strips, shares: int) -> None:
+        def strip(number: Num) -> None:
+            rows = self._slice(strips.rows, strips.height, number, number + 1)
+            for schedule in schedules:
+                self.run(schedule.over(strip_of(schedule.tile.nest, *rows)))
+
+        if _steps(strips.rows, strips.height) == 1:
+            self.emit.branch(fn.eq(self.share, 0), lambda: strip(0))
+        else:
+            own = self._own_steps(strips.rows, strips.height, shares)
+            self.emit.loop(*own, strip, as_written=all(not s.is_scalar for s in schedules))
+
+    def run(self, schedule: Schedule) -> None:
+        nest = schedule.tile.nest
+        streams = (replace(s, base=s.base + self.scratch * s.is_scratch) for s in nest.streams)
+        nest = replace(nest, streams=tuple(streams)).map_numbers(self.emit.computed)
+        TileLoops(self.emit, schedule.over(nest), self._body).run()
+
+    def _body(self, schedule: Schedule) -> "TileBody | _Block":
+        number = schedule.tile.nest.body
+        if schedule.stages:
+            return _Block(self, schedule)
+        if number is None:
+            return TileBody(self.emit, schedule, _COPY, {})
+        return TileBody(self.emit, schedule, self.bodies[number], self.uniforms)
 
 
-class _Loops:
-    """A tile that would stick out of the nest moves back inside, over its neighbour."""
+def _steps(extent: Num, step: int) -> Num:
+    return fn.maximum(fn.floordiv(extent, step), 1)
 
-    def __init__(
-        self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: dict[int, SSAValue]
-    ) -> None:
-        tile = copy(schedule.tile)
-        tile.nest = tile.nest.map_numbers(lambda number: _computed(emit, number))
-        self.emit, self.schedule, self.nest = emit, replace(schedule, tile=tile), tile.nest
-        self.body = TileBody(emit, self.schedule, body, uniforms)
-        self.origin: list[Num] = [0] * self.nest.rank
-        self.ranges: dict[int, tuple[Num, Num]] = {}
-        self.edges: dict[int, tuple[Num, Num]] = {}
 
-    def run(self) -> None:
-        self._open([*(Loop(axis, 1) for axis in range(self.schedule.fixed)), *self.schedule.loops])
+@dataclass
+class _Block:
+    """The body of a schedule that has stages."""
 
-    def _first(self, axis: int) -> Num:
-        """Where the loop starts, so that each tile after the first starts on a cache line."""
-        if axis not in self.schedule.aligned:
-            return 0
-        stream = self.nest.streams[self.schedule.aligned[axis]]
-        stride = cast(int, stream.strides[axis]) * stream.size
-        line = gcd(CACHE_LINE, self.schedule.tile.steps[axis] * stride)
-        past_line = fn.mod(_computed(self.emit, stream.address(self.origin)), line)
-        return -fn.floordiv(past_line, stride)
+    writer: _Writer
+    schedule: Schedule
 
-    def _open(self, loops: Sequence[Loop]) -> None:
-        tile = self.schedule.tile
-        if not loops:
-            return self.body.emit_tile(self.origin, self.edges, self.ranges)
-        (loop, *inner), emit = loops, self.emit
-        axis, extent = loop.axis, self.nest.extents[loop.axis]
-        first, end = self.ranges.get(axis) or (_computed(emit, self._first(axis)), extent)
-        if not inner and not self.schedule.is_scalar:
-            self.body.preload(self.origin, axis)
+    def preload(self, origin: Sequence[Num], axis: int) -> None:
+        pass
 
-        def iteration(index: Num) -> None:
-            if axis >= tile.ordered or any(later.axis == axis for later in inner):
-                self.ranges[axis] = index, _computed(emit, fn.minimum(index + loop.step, end))
-            elif loop.step == 1 or (
-                axis not in self.schedule.aligned and fn.mod(extent, loop.step) == 0
-            ):
-                self.origin[axis] = index
-            else:
-                start = fn.minimum(index, extent - loop.step)
-                start = self.origin[axis] = _computed(
-                    emit, fn.maximum(start, 0) if axis in self.schedule.aligned else start
-                )
-                self.edges[axis] = index - start, index - start + loop.step
-            self._open(inner)
-
-        emit.loop(first, end, iteration, step=loop.step, as_written=not self.schedule.is_scalar)
+    def emit_tile(self, origin: Sequence[Num], edges: object, ranges: object) -> None:
+        starts = [stream.address(origin) for stream in self.schedule.tile.nest.streams]
+        for schedule, anchors in self.schedule.stages:
+            nest = schedule.tile.nest
+            streams = (
+                stream if stream.is_scratch else replace(stream, base=stream.base + starts[anchor])
+                for stream, anchor in zip(nest.streams, anchors)
+            )
+            self.writer.run(schedule.over(replace(nest, streams=tuple(streams))))

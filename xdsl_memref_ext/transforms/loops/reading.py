@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import element_bytes
+from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.layout.expr import Symbol, as_atom
@@ -29,7 +29,7 @@ from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
-_MAX_BODY_OPS = 512
+_MAX_BODY_OPS, _MAX_PARTS = 512, 16
 _COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
 # The check of a `reinterpret_cast` comes with its lowering, so it has to run.
 _WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
@@ -62,22 +62,23 @@ class _Level:
         return initial, block.args[len(block.args) - count :], yielded
 
 
-def _straight(block: Block, *, is_conditional: bool = False) -> Iterator[Operation]:
+def _straight(ops: Iterable[Operation], *, is_conditional: bool = False) -> Iterator[Operation]:
     """The ops of a block but its terminator. An `scf.if` comes after the ops of both its sides."""
-    for op in block.ops:
+    for op in ops:
         if is_conditional and op.name.endswith((".load", ".store", ".copy", ".for")):
             raise Unplannable("it touches memory only under a condition")
         if op.name == "scf.if":
             for inner in (inner for region in op.regions for inner in region.blocks):
-                yield from _straight(inner, is_conditional=True)
+                yield from _straight(inner.ops, is_conditional=True)
         if op.next_op is not None:
             yield op
 
 
-def _levels(root: Operation) -> list[_Level]:
+def _levels(root: Operation, ops: Iterable[Operation]) -> list[_Level]:
+    """Only `ops` of the root's own are read."""
     levels, budget = [_Level(root)], _MAX_BODY_OPS
     for level in levels:
-        for op in _straight(level.op.regions[0].block) if level.op.regions else ():
+        for op in _straight(ops if level.op is root else _body_ops(level.op)):
             if (budget := budget - 1) < 0:
                 raise Unplannable(f"it has more than {_MAX_BODY_OPS} ops")
             if level is not levels[-1]:
@@ -87,6 +88,10 @@ def _levels(root: Operation) -> list[_Level]:
             else:
                 level.before.append(op)
     return levels
+
+
+def _body_ops(op: Operation) -> list[Operation]:
+    return list(op.regions[0].block.ops) if op.regions else []
 
 
 def _is_counter(value: SSAValue) -> bool:
@@ -147,7 +152,7 @@ def _enter_loop(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
         raise Unplannable("a loop does not count with a signed index")
     for argument, bounds in zip(arguments, all_bounds):
         induction = tracer.symbolic.number(argument)
-        tracer.positive.append(step := tracer.invariant(bounds.step))
+        tracer.found.positive.append(step := tracer.invariant(bounds.step))
         index = tracer.resolved(bounds.lower) + tracer.new_axis(bounds.trips) * step
         tracer.inductions[cast(Symbol, as_atom(induction))] = index
         if argument in data:
@@ -203,8 +208,8 @@ def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
         _trace(tracer, level.before, data)
 
 
-def _read_perfect(tracer: Tracer, levels: Sequence[_Level]) -> LoopNest:
-    wanted: list[SSAValue] = []
+def _read_perfect(tracer: Tracer, levels: Sequence[_Level], handed: Sequence[SSAValue]) -> None:
+    wanted = list(handed)
     if description := structured(levels[-1].op):
         wanted += cast(Operation, description.body.last_op).operands
         wanted += (value for value in description.inputs if not isinstance(value.type, MemRefType))
@@ -212,12 +217,18 @@ def _read_perfect(tracer: Tracer, levels: Sequence[_Level]) -> LoopNest:
     for level in levels:
         tracer.is_hoisting = level is not levels[-1]
         _trace_level(tracer, level, data)
-    return tracer.finish(len(tracer.counters), is_copy=levels[-1].op.name == "memref.copy")
+    for value in handed:
+        tracer.hand_on(value)
+    last = levels[-1].op
+    copied_axes = (
+        ranked_type(last.operands[0]).get_num_dims() + 1 if last.name == "memref.copy" else 0
+    )
+    tracer.finish(len(tracer.counters), copied_axes=copied_axes)
 
 
 def _read_round_inner_loops(
-    tracer: Tracer, outer: Sequence[_Level], inner: Sequence[_Level]
-) -> LoopNest:
+    tracer: Tracer, outer: Sequence[_Level], inner: Sequence[_Level], handed: Sequence[SSAValue]
+) -> None:
     """Code before and after a chain of loops that carry values, or that store to one place."""
     chain, body = [level.carried() for level in inner], tracer.body
     for (level, nested), ((_, names, yielded), (initial, _, _)) in zip(
@@ -227,7 +238,7 @@ def _read_round_inner_loops(
         if not (level.only_prepares and passes_on and all(name.has_one_use() for name in names)):
             raise Unplannable("its loops are not nested perfectly")
     ops = [op for level in (*outer, *inner) for op in level.before] + outer[-1].after
-    data = _data_of(ops, [*chain[0][0], *chain[-1][2]])
+    data = _data_of(ops, [*chain[0][0], *chain[-1][2], *handed])
     tracer.steps = body.before
     for level in outer:
         tracer.is_hoisting = level is not outer[-1]
@@ -243,22 +254,58 @@ def _read_round_inner_loops(
         body.carried.append((first, name, following))
     tracer.steps = body.after
     _trace(tracer, outer[-1].after, data)
-    found = tracer.finish(outer_count)
-    nest = found.nest
+    for value in handed:
+        tracer.hand_on(value)
+    nest = tracer.finish(outer_count)
     strides = [
         stride for stream in nest.written for stride in stream.strides[nest.rank - nest.inner :]
     ]
     if not body.carried and any(stride != 0 for stride in strides):
         raise Unplannable("its loops are not nested perfectly")
-    return found
+
+
+def _read(tracer: Tracer, ops: Iterable[Operation], handed: Sequence[SSAValue] = ()) -> None:
+    levels = _levels(tracer.root, ops)
+    for depth, (level, nested) in enumerate(pairwise(levels), 1):
+        if nested.op.results or not level.only_prepares:
+            return _read_round_inner_loops(tracer, levels[:depth], levels[depth:], handed)
+    _read_perfect(tracer, levels, handed)
 
 
 def read_nest(op: Operation, symbolic: Symbolic) -> LoopNest:
     """Raises `Unplannable`."""
     if op.results:
         raise Unplannable("it carries values from each iteration to the next")
-    tracer, levels = Tracer(op, symbolic), _levels(op)
-    for depth, (level, nested) in enumerate(pairwise(levels), 1):
-        if nested.op.results or not level.only_prepares:
-            return _read_round_inner_loops(tracer, levels[:depth], levels[depth:])
-    return _read_perfect(tracer, levels)
+    _read(Tracer(op, symbolic, found := LoopNest()), _body_ops(op))
+    return found
+
+
+def _parts(ops: Sequence[Operation]) -> list[list[Operation]]:
+    """Each nest, and each run of other ops. Those after a loop with results go with that loop."""
+    parts: list[list[Operation]] = []
+    for op in ops:
+        if not parts or is_nest(op) or (is_nest(parts[-1][0]) and not parts[-1][0].results):
+            parts.append([])
+        parts[-1].append(op)
+    return parts
+
+
+def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
+    """A loop that is not one nest, but whose body falls into nests. Raises `Unplannable`."""
+    ops = _body_ops(loop)
+    parts = _parts(ops[:-1]) if loop.name.endswith(".for") and not loop.results else []
+    if not any(map(is_nest, ops)) or not 1 < len(parts) <= _MAX_PARTS:
+        raise Unplannable("its loops are not nested perfectly")
+    found = LoopNest()
+    while parts:
+        part, tracer = parts.pop(), Tracer(loop, symbolic, found)
+        tracer.earlier = {op for earlier in parts for op in earlier}
+        handed = [value for value in found.handed if value.owner in part]
+        if not handed and all(map(_may_be_skipped, _straight(part))):
+            continue
+        _read(tracer, part, handed)
+        if tracer.has_split_first_axis or any(s.strides[0] == 0 for s in found.nests[0].written):
+            raise Unplannable("its iterations depend on one another")
+    if len(found.nests) < 2:
+        raise Unplannable("its loops are not nested perfectly")
+    return found

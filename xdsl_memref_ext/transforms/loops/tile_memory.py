@@ -24,7 +24,7 @@ from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.shuffles import Network
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
-from xdsl_memref_ext.layout.loops.transfers import Lanes, Place, Window
+from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
 from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_array
 
@@ -238,8 +238,7 @@ class TileMemory:
                 self._put(piece, stream.size, alignment)
 
         def blended() -> None:
-            points: dict[Place | None, Point] = {None: results[0].points[0]}
-            points.update(pair for result in results for pair in zip(result.lanes, result.points))
+            points = dict(pair for result in results for pair in zip(result.lanes, result.points))
             for piece in pieces:
                 own = self._own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
                 old = emit.load(piece.pointer, piece.value.type, 1)

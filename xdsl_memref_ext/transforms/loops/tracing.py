@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any, cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ComplexType, IntegerAttr, IntegerType, i1, i8, i64
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ComplexType,
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+    ShapedType,
+    i1,
+    i8,
+    i64,
+)
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
 from xdsl_memref_ext.layout import functions as fn
@@ -22,6 +31,7 @@ from xdsl_memref_ext.layout.expr import (
     symbols_of,
 )
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.strips import VALUE_BYTES
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
@@ -36,6 +46,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Store,
     Unplannable,
 )
+from xdsl_memref_ext.transforms.loops.folds import is_regroupable
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
@@ -50,21 +61,19 @@ def _is_lane(kind: Attribute) -> bool:
 class Tracer:
     """A complex value is traced as its two parts. Only what a store needs is traced at all."""
 
-    def __init__(self, root: Operation, symbolic: Symbolic) -> None:
-        self.root, self.symbolic = root, symbolic
+    def __init__(self, root: Operation, symbolic: Symbolic, found: LoopNest) -> None:
+        self.root, self.symbolic, self.found = root, symbolic, found
+        # The ops of the root loop that belong to earlier nests.
+        self.earlier: set[Operation] = set()
         self.body = Body()
         self.steps: list[Step] = self.body.inner
-        self.is_hoisting = False
+        self.is_hoisting = self.has_split_first_axis = False
         self.counters: list[Symbol] = []
         self.extents: list[Num] = []
-        self.positive: list[Num] = []
         self.inductions: dict[Symbol, Num] = {}
         self.values: dict[SSAValue, tuple[int, ...]] = {}
-        self._numbers = count()
         self._accesses: list[tuple[Num, Stream]] = []
-        self._pointers: dict[SSAValue, Symbol] = {}
-        self._written: set[SSAValue] = set()
-        self._widest, self._has_floats = 1, False
+        self._widest = 1
 
     def invariant(self, number: Num) -> Num:
         if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
@@ -73,7 +82,7 @@ class Tracer:
 
     def new_axis(self, extent: Num) -> Num:
         self.extents.append(self.invariant(extent))
-        self.positive.append(self.extents[-1])
+        self.found.positive.append(self.extents[-1])
         self.counters.append(Symbol(None, 0, MAX_EXTENT))
         return self.counters[-1].expr
 
@@ -89,8 +98,7 @@ class Tracer:
         if not _is_lane(kind):
             raise Unplannable(f"it computes with the type {kind}")
         self._widest = max(self._widest, element_bytes(kind) or 1)
-        self._has_floats |= kind.name in _FLOATS
-        return next(self._numbers)
+        return next(self.found.numbers)
 
     def _compute(
         self,
@@ -103,7 +111,7 @@ class Tracer:
         if operands:
             self.steps.append(step)
         else:
-            self.body.constants[step.results[0]] = step
+            self.found.constants[step.results[0]] = step
         return step.results[0]
 
     def _access(self, address: Num, stream: Stream) -> int:
@@ -124,15 +132,18 @@ class Tracer:
         kind, base = ranked_type(memref), self.symbolic.base(memref)
         if not is_strided(kind) or is_defined_in(base, self.root):
             raise Unplannable("a buffer is tiled, or comes from inside the nest")
-        pointer = self._pointers.setdefault(base, Symbol(base, 0, 2**62))
         address = (
             self.symbolic.view(memref).address(indices)
             * ((element_bytes(kind.element_type) or 0) // size)
             + part
         )
         touched = frozenset([0])
-        stream = Stream(pointer.expr, (), size, is_hoisted=self.is_hoisting)
-        self._written.update([base] * is_store)
+        if base in (slots := list(self.found.handed.values())):
+            stream = Stream(slots.index(base) * VALUE_BYTES, (), size, is_scratch=True)
+        else:
+            pointer = self.found.pointers.setdefault(base, Symbol(base, 0, 2**62))
+            stream = Stream(pointer.expr, (), size, is_hoisted=self.is_hoisting)
+            self.found.written.update([base] * is_store)
         return self._access(
             address, replace(stream, stores=touched) if is_store else replace(stream, loads=touched)
         )
@@ -176,12 +187,26 @@ class Tracer:
             op = value.owner
             if isinstance(op, Operation) and op.name == "arith.constant":
                 self.values[value] = (self._compute(type(op), (), value.type, **op.properties),)
+            elif op in self.earlier:
+                return self.load(self._slot(value), [self.counters[0].expr])
             elif is_defined_in(value, self.root):
                 raise Unplannable("it uses a value that cannot be vectorized")
             else:
                 self.values[value] = (self.fresh(value.type),)
-                self.body.inputs[self.values[value][0]] = value
+                self.found.inputs[self.values[value][0]] = value
         return self.values[value]
+
+    def _slot(self, value: SSAValue) -> SSAValue:
+        if not _is_lane(getattr(value.type, "element_type", value.type)) or isinstance(
+            value.type, ShapedType
+        ):
+            raise Unplannable(f"it computes with the type {value.type}")
+        memref = Block(arg_types=[MemRefType(value.type, [DYNAMIC_INDEX])]).args[0]
+        return self.found.handed.setdefault(value, memref)
+
+    def hand_on(self, value: SSAValue) -> None:
+        """Keep `value` for a later nest, which has already been traced."""
+        self.store(value, self._slot(value), [self.counters[0].expr])
 
     def compute(self, op: Operation) -> None:
         operands = tuple(part for operand in op.operands for part in self.value(operand))
@@ -237,6 +262,7 @@ class Tracer:
                 (substitute(address, whole), stream) for address, stream in self._accesses
             ]
             outer += axis < outer
+            self.has_split_first_axis |= axis == 0
         return outer, ragged
 
     def _next_division(self) -> tuple[Symbol, int] | None:
@@ -255,7 +281,8 @@ class Tracer:
                 ]
         return max(found, key=lambda pair: pair[1], default=None)
 
-    def finish(self, outer: int, *, is_copy: bool = False) -> LoopNest:
+    def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
+        """Put the nest before those that were found so far."""
         outer, ragged = self._split_divided_axes(outer)
         streams: list[Stream] = []
         for address, stream in self._accesses:
@@ -269,7 +296,7 @@ class Tracer:
             streams.append(
                 replace(stream, base=stream.base + address * stream.size, strides=tuple(strides))
             )
-        if not self._written:
+        if not any(stream.stores for stream in streams):
             raise Unplannable("it stores nothing")
         steps = (*self.body.before, *self.body.inner, *self.body.after)
         nest = Nest(
@@ -278,13 +305,13 @@ class Tracer:
             tuple((position, 0) for position in range(len(streams))),
             inner=len(self.counters) - outer,
             ragged=tuple((self.counters.index(counter), extent) for counter, extent in ragged),
-            is_copy=is_copy,
+            body=len(self.found.bodies),
+            copied_axes=copied_axes,
             work=sum(
                 isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
             ),
             widest=self._widest,
-            has_floats=self._has_floats,
         )
-        return LoopNest(
-            nest, self.body, self._pointers, frozenset(self._written), tuple(self.positive)
-        )
+        self.found.nests.insert(0, replace(nest, is_regroupable=is_regroupable(self.body, nest)))
+        self.found.bodies.append(self.body)
+        return nest

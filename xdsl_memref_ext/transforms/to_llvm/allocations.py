@@ -30,8 +30,6 @@ from xdsl_memref_ext.transforms.to_llvm.views import typed
 _TOO_MANY_BYTES = 2**60
 # A function reserves up to this much stack when it starts, without asking if there is room.
 _MAX_RESERVED_STACK = 16 * 1024
-# The size from which NumPy asks for huge pages too.
-_HUGE_PAGE_THRESHOLD = 4 * 2**20
 
 
 def _layout(lower: Lowering, op: Operation) -> tuple[View, Num, Num]:
@@ -66,8 +64,7 @@ def _alloc(lower: Lowering, op: Operation) -> Sequence[Ranked]:
     )
     first = emit.pointer_word(Buffer(emit, allocated).record, buffers.FIRST)
     if lower.program.for_python:
-        is_large = fn.le(_HUGE_PAGE_THRESHOLD, size)
-        emit.branch(is_large, lambda: support.prefer_huge_pages(emit, first, size))
+        support.prefer_huge_pages(emit, first, size)
     return [Ranked(allocated, emit.at(first, before), view)]
 
 

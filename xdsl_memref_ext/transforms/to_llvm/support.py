@@ -28,6 +28,8 @@ SHARED_SUPPORT = PREFIX + "shared_support"
 # Every thread has this much stack to spare. C and Python get as much again, and 1/16 of the stack.
 _STACK_RESERVE = 32 * 1024
 _PTHREAD_ATTR_BYTES = 128
+# The size from which NumPy asks for huge pages too.
+_HUGE_PAGE_THRESHOLD = 4 * 2**20
 _LARGEST_PAGE, _MADV_HUGEPAGE = 64 * 1024, 14
 
 
@@ -110,9 +112,13 @@ def allocate(emit: PointerEmitter, context: SSAValue, size: Num, alignment: Num)
     return emit.branch(fn.any_of(emit.is_null(record), emit.is_null(block)), fail, fill)[0]
 
 
-@support(POINTER, i64)
 def prefer_huge_pages(emit: PointerEmitter, first: SSAValue, size: Num) -> None:
     """Fresh memory then takes far fewer page faults. It is only advice, and may be refused."""
+    emit.branch(fn.le(_HUGE_PAGE_THRESHOLD, size), lambda: advise_huge_pages(emit, first, size))
+
+
+@support(POINTER, i64)
+def advise_huge_pages(emit: PointerEmitter, first: SSAValue, size: Num) -> None:
     start, advice = aligned_up(emit, first, _LARGEST_PAGE), emit.integer(_MADV_HUGEPAGE, i32)
     emit.call("madvise", start, size - _LARGEST_PAGE, advice, result=i32)
 

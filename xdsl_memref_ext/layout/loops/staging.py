@@ -1,0 +1,162 @@
+"""Plans that go through scratch memory: hard transpositions, and copies that overlap.
+
+A tile touches many rows at once. If they compete for a few places in the cache, each line is
+fetched several times. A block in scratch memory has rows that do not, and moves in long runs.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder
+from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.layout.loops.vectorize import fastest_first
+from xdsl_memref_ext.layout.view import dense
+
+# From this many lines of a tile in one set of the first cache, a load or a store is staged.
+_CROWDED_LOAD, _CROWDED_STORE = 16, 8
+# Blocks stay in the second cache. An array that comes from memory needs the longer runs.
+_BLOCK_BYTES, _LARGE_BLOCK_BYTES, _LARGE_ARRAY_BYTES = 64 << 10, 192 << 10, 4 << 20
+
+PlanFree = Callable[[Nest], Schedule]
+"""Plans a nest whose iterations are all independent, for one thread."""
+
+
+def _copy(extents: Sequence[Num], source: Stream, target: Stream) -> Nest:
+    """The offsets of each stream are neighbours, and become one more axis."""
+    first, one = min(source.offsets) * source.size, frozenset([0])
+    streams = (
+        replace(s, base=s.base + first, strides=(*s.strides, 1), loads=loads, stores=one - loads)
+        for s, loads in ((source, one), (target, frozenset[int]()))
+    )
+    moving = (n if stride != 0 else 1 for n, stride in zip(extents, target.strides))
+    places = (0, 0), (1, 0)
+    return Nest((*moving, len(source.offsets)), (*streams,), places, body=None, widest=source.size)
+
+
+def through_temporary(nest: Nest, oracle: Oracle, plan_free: PlanFree) -> list[Schedule]:
+    """A copy whose sides overlap."""
+    source, target = nest.streams
+    order = fastest_first(target, range(nest.rank), oracle)[::-1]
+    strides = dict(zip(order, dense([nest.extents[axis] for axis in order]).strides))
+    temporary = replace(
+        target, base=0, strides=tuple(strides.get(a, 0) for a in range(nest.rank)), is_scratch=True
+    )
+    halves = _copy(nest.extents, source, temporary), _copy(nest.extents, temporary, target)
+    return [replace(plan_free(half), scratch_bytes=nest.points * target.size) for half in halves]
+
+
+class _Stager(LoopOrder):
+    def is_crowded(self, stream: Stream) -> bool:
+        if max(stream.offsets) - min(stream.offsets) >= len(stream.offsets):
+            return False
+        addresses = {0}
+        for axis, step in enumerate(self.steps):
+            addresses = {
+                a + k * self.stride_bytes(stream, axis) for a in addresses for k in range(step)
+            }
+        lines = {address // CACHE_LINE for address in addresses}
+        most = max(Counter(line % (PAGE // CACHE_LINE) for line in lines).values())
+        if most < (_CROWDED_STORE if stream.stores else _CROWDED_LOAD):
+            return False
+        for axis, step in enumerate(self.steps):
+            if step > 1:
+                self.clashes(stream, axis)
+        return True
+
+    def _block_shape(self, streams: Sequence[Stream], block_bytes: int) -> list[int]:
+        """It grows along the stream that has the shortest runs."""
+        lengths = [self.oracle.value(extent) for extent in self.nest.extents]
+        shape = [1] * self.nest.rank
+
+        def next_axis(stream: Stream) -> list[tuple[int, int]]:
+            run = stream.size * len(stream.offsets)
+            for axis in fastest_first(stream, self.free, self.oracle):
+                run *= shape[axis]
+                if shape[axis] < lengths[axis]:
+                    return [(run, axis)]
+            return []
+
+        size = max(stream.size * len(stream.offsets) for stream in streams)
+        while 3 * prod(shape) * size <= 2 * block_bytes:
+            if not (options := [option for stream in streams for option in next_axis(stream)]):
+                break
+            _, axis = min(options)
+            shape[axis] = min(2 * shape[axis], lengths[axis])
+        for axis, (length, extent) in enumerate(zip(lengths, self.nest.extents)):
+            if shape[axis] == length:
+                self.oracle.pin(extent)
+                continue
+            # The last block moves back over its neighbour, so it should not have far to go.
+            even = -(-length // -(-length // shape[axis]))
+            unit = max(min(shape[axis] // 4, CACHE_LINE // self.store.size), 1)
+            shape[axis] = -(-even // unit) * unit
+            self.oracle.holds(fn.le(shape[axis], extent))
+        return shape
+
+    def _scratch(self, stream: Stream, shape: list[int], start: int) -> tuple[Stream, int]:
+        """A block from byte `start` on, in the order of `stream`, and where it ends."""
+        strides, span = [0] * self.nest.rank, len(stream.offsets) * stream.size
+        for axis in fastest_first(stream, self.free, self.oracle):
+            if span >= LONG_RUN:
+                span = (-(-span // CACHE_LINE) | 1) * CACHE_LINE
+            strides[axis], span = span // stream.size, span * shape[axis]
+        base = start - min(stream.offsets) * stream.size
+        scratch = Stream(base, tuple(strides), stream.size, stream.loads, stream.stores)
+        return replace(scratch, is_scratch=True), start + span + -span % CACHE_LINE
+
+    def staged(self, crowded: Sequence[Stream], plan_free: PlanFree) -> Schedule:
+        is_large = len(crowded) > 1 and self.reach(self.store) >= _LARGE_ARRAY_BYTES
+        block_bytes = _LARGE_BLOCK_BYTES if is_large else _BLOCK_BYTES
+        shape = self._block_shape([self.store, *self.crossing()], block_bytes)
+        nest = self.nest.map_numbers(self.oracle.known)
+        block = replace(nest, extents=tuple(shape))
+        for axis in (axis for axis, length in enumerate(shape) if length == 1):
+            block = block.sliced(axis, 0, 1, 0)
+        streams = [
+            replace(part, base=0, whole_bytes=self.footprint(whole))
+            for part, whole in zip(block.streams, nest.streams)
+        ]
+        before: list[Stage] = []
+        after: list[Stage] = []
+        used = 0
+        for position in map(self.nest.streams.index, crowded):
+            outside = streams[position]
+            streams[position], used = self._scratch(outside, shape, used)
+            ends = (streams[position], outside) if outside.stores else (outside, streams[position])
+            stage = Stage(plan_free(_copy(shape, *ends)), (position, position))
+            (after if outside.stores else before).append(stage)
+        main = Stage(plan_free(replace(block, streams=tuple(streams))), (*range(len(streams)),))
+        blocks = schedule(Tile(nest, tuple(shape), nest.rank), self.free, self.oracle, self.target)
+        stages = *before, main, *after
+        return replace(blocks, stages=stages, scratch_bytes=used, streaming=0, prefetch={})
+
+
+def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree) -> Schedule:
+    """`direct`, unless scratch memory is likely to help. Stores past the cache need no help."""
+    tile, nest = direct.tile, direct.tile.nest
+    if (
+        direct.fixed
+        or direct.is_scalar
+        or direct.streaming
+        or direct.scratch_bytes != 0
+        or tile.ordered < nest.rank
+    ):
+        return direct
+    if any(stream.loads for stream in nest.written):
+        return direct
+    stager = _Stager(tile, range(nest.rank), oracle, target)
+    inputs = [stream for stream in stager.crossing() if not stream.stores]
+    crowded = (
+        list(filter(stager.is_crowded, dict.fromkeys([*inputs, stager.store]))) if inputs else []
+    )
+    if not crowded or not oracle.is_given(fn.le(_BLOCK_BYTES, stager.footprint(stager.store))):
+        return direct
+    return stager.staged(crowded, plan_free)
