@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
-from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
@@ -82,6 +82,8 @@ class _Scheduler(LoopOrder):
         """Aligning costs one more tile in each row, and needs rows that start alike."""
         stride, step = stream.strides[axis] * stream.size, self.steps[axis]
         line = min(CACHE_LINE, self.target.vector_bytes)
+        if self.tile.lanes * self.tile.copies == 1 and prod(self.steps) <= SHORT:
+            return False
         if not isinstance(stride, int) or stride <= 0 or line % stride or step * stride % line:
             return False
         shortest = max(4 * step, 4 * LONG_RUN // stride) if stream is self.store else 12 * step
@@ -191,7 +193,8 @@ class _Scheduler(LoopOrder):
         """A load waits long for a store that it partly overlaps, so in short rows an update does
         not move back over its neighbour. Only small tiles are worth the code."""
         tile, nest, axis = self.tile, self.nest, self.tile.lead
-        if axis in aligned or not any(stream.loads for stream in nest.written):
+        is_cheap = tile.lanes * tile.copies == 1
+        if axis in aligned or not (is_cheap or any(stream.loads for stream in nest.written)):
             return ()
         if [loop.axis == axis for loop in loops] != [False] * (len(loops) - 1) + [True]:
             return ()

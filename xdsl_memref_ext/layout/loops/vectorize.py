@@ -16,6 +16,8 @@ _MAX_VECTOR_OPS = 1024
 # This many independent vectors hide the latency of an addition.
 _BUSY_VECTORS = 4
 _LIGHT_WORK = 4
+_SCALARS_AT_ONCE = 4
+_LARGE_TILE_INSTRUCTIONS = 8000
 _SHORT_ROW = 64
 
 
@@ -31,6 +33,13 @@ class _Search:
         self.nest, self.free, self.oracle, self.target = nest, free, oracle, target
         self.ordered = range(free.stop, nest.rank)
         self.row = self._short_row()
+        self.sparseness = max(map(self._sparseness, nest.in_memory))
+
+    def _sparseness(self, stream: Stream) -> float:
+        """How many vectors it loads or stores for one that is full. Gaps in stores cost double."""
+        axes = fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle)
+        step = abs(self.oracle.value(stream.strides[axes[0]])) / len(stream.offsets) if axes else 1
+        return min(step, SHORT) * (2 if stream.stores else 1)
 
     def _short_row(self) -> int | None:
         """An axis of a few vectors along which all streams go. A loop over it would cost much."""
@@ -123,8 +132,12 @@ class _Search:
             self._fill_window(shape, stream, window)
         points, unrolled = prod(shape[: self.free.stop]), prod(shape[self.free.stop :])
         registers = points * unrolled // lanes
-        too_large = registers > _MAX_REGISTERS or registers * self.nest.work > _MAX_VECTOR_OPS
-        if points < lanes or ((too_large or unrolled > _MAX_UNROLLED) and window > 1):
+        too_large = (
+            registers * max(self.sparseness / 2, 1) > _MAX_REGISTERS
+            or registers * self.nest.work > _MAX_VECTOR_OPS
+        )
+        can_shrink = window > 1 or points > lanes * _BUSY_VECTORS * 2
+        if points < lanes or ((too_large or unrolled > _MAX_UNROLLED) and can_shrink):
             return None
         return tuple(shape)
 
@@ -156,7 +169,9 @@ class _Search:
         redone = prod(
             -(-extents[a] // tile.steps[a]) * tile.steps[a] / extents[a] for a in self.free
         )
-        return tile.cost(self.target, repeats) * redone
+        cost = tile.cost(self.target, repeats)
+        # Of two tiles that are about as fast, the smaller takes less time to compile.
+        return cost * redone * (1 + cost * prod(tile.steps) / _LARGE_TILE_INSTRUCTIONS)
 
     def best(self) -> Tile:
         narrowest = min(stream.size for stream in self.nest.in_memory)
@@ -173,7 +188,7 @@ class _Search:
             lanes //= 2
         assert best is not None
         if self._scatters(best[1]):
-            return Tile(best[1].nest, (1,) * self.nest.rank, self.free.stop)
+            return self._one_by_one()
         best[1].instructions = best[0]
         return self._unrolled(best[1])
 
@@ -183,6 +198,14 @@ class _Search:
         singly = all(window.length == 1 for window in tile.transfer(lanes, is_store=True).windows)
         is_light = not self.ordered and self.nest.work <= _LIGHT_WORK
         return singly and is_light and tile.nest.written[0].strides[tile.lead] != 1
+
+    def _one_by_one(self) -> Tile:
+        """Some scalars at a time. LLVM's vectorizer would take seconds here, and gain nothing."""
+        shape, axis = [1] * self.nest.rank, self.free[-1]
+        self._take(shape, axis, _SCALARS_AT_ONCE)
+        return Tile(
+            self.nest.map_numbers(self.oracle.known), tuple(shape), self.free.stop, lead=axis
+        )
 
     def _unrolled(self, tile: Tile) -> Tile:
         """More copies hide the latency of a running sum, and the overhead of the loop."""

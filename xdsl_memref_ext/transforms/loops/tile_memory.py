@@ -73,6 +73,8 @@ class TileMemory:
         )
 
     def _constant(self, lane: Any, values: Sequence[int]) -> SSAValue:
+        if self.width == 1:
+            return self.emit.integer(values[0], lane)
         kind: Any = vector_type(lane, len(values))
         return self.emit.once(
             (kind, *values),
@@ -189,7 +191,7 @@ class TileMemory:
             )
             count = len(points) * len(copies)
             low, high = (self.spread(emit.integer(bound, i32), count) for bound in (first, end))
-            mask = vector_type(i1, count)
+            mask = self.type_of(i1, count)
             tests += [
                 emit.compare("sge", indices, low, mask),
                 emit.compare("slt", indices, high, mask),
