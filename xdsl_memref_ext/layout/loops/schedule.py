@@ -154,8 +154,12 @@ class _Scheduler(LoopOrder):
             if count > 1 and 0 < self.stride_bytes(stream, axis) <= LONG_RUN:
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
                 row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
-                is_worth = rows in _ROWS_WORTH_PREFETCHING and (axis in self.free or row >= PAGE)
-                return direction * _PREFETCH_BYTES * is_worth
+                if rows not in _ROWS_WORTH_PREFETCHING:
+                    return 0
+                if axis in self.free or row >= PAGE or not loops:
+                    return direction * _PREFETCH_BYTES
+                # The rows end too soon, so it is the turn of those of the next tile.
+                return oracle.value(stream.strides[loops[-1].axis]) * stream.size * loops[-1].step
             rows *= count if stream.strides[axis] != 0 else 1
         return 0
 
