@@ -61,17 +61,22 @@ def _are_interleaved(
     return False
 
 
-def _share_nothing(
+def _spans_are_apart(
     a_nest: Nest, a: Stream, b_nest: Nest, b: Stream, fixed: int, oracle: Oracle
 ) -> bool:
-    """The streams must move together along the first `fixed` axes, which stand still."""
     if a.is_scratch or b.is_scratch:
         return True
     a_first, a_end = _bytes_spanned(a_nest, a, range(fixed, a_nest.rank), oracle)
     b_first, b_end = _bytes_spanned(b_nest, b, range(fixed, b_nest.rank), oracle)
-    return oracle.holds(
-        fn.any_of(fn.le(a_end, b_first), fn.le(b_end, a_first))
-    ) or _are_interleaved(a_nest, a, b_nest, b, fixed, oracle)
+    return oracle.holds(fn.any_of(fn.le(a_end, b_first), fn.le(b_end, a_first)))
+
+
+def _share_nothing(
+    a_nest: Nest, a: Stream, b_nest: Nest, b: Stream, fixed: int, oracle: Oracle
+) -> bool:
+    """The streams must move together along the first `fixed` axes, which stand still."""
+    pair = a_nest, a, b_nest, b, fixed, oracle
+    return _spans_are_apart(*pair) or _are_interleaved(*pair)
 
 
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
@@ -117,7 +122,7 @@ def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
     if not a.stores and not b.stores:
         if not isinstance(gap, int) or a.strides != b.strides:
             return None
-    elif a.is_hoisted or b.is_hoisted or _are_apart(nest, a, b, 0, oracle):
+    elif a.is_hoisted or b.is_hoisted or _spans_are_apart(nest, a, nest, b, 0, oracle):
         return None
     near = fn.all_of(
         fn.in_range(gap + SHORT * a.size, 2 * SHORT * a.size), fn.eq(fn.mod(gap, a.size), 0)
@@ -132,9 +137,17 @@ def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
 def join_streams(nest: Nest, oracle: Oracle) -> Nest:
     for other in reversed(range(len(nest.streams))):
         for kept in range(other):
-            distance = _distance(nest, nest.streams[kept], nest.streams[other], oracle)
-            if distance is not None:
-                nest = nest.joined(kept, other, distance)
+            a, b = nest.streams[kept], nest.streams[other]
+            if (distance := _distance(nest, a, b, oracle)) is None:
+                continue
+            joined = nest.joined(kept, other, distance)
+            # As one stream, interleaved rows would seem to overlap.
+            if (
+                not (a.stores or b.stores)
+                or _never_returns(joined, joined.streams[kept], 0, oracle)
+                or not _are_interleaved(nest, a, nest, b, 0, oracle)
+            ):
+                nest = joined
                 break
     return nest
 

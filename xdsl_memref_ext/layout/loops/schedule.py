@@ -21,6 +21,8 @@ SHARES_PER_THREAD = 8
 _SMALL_TILE = 48
 # An output of this size would not stay in the cache anyway.
 _STREAMING_BYTES = 24 << 20
+_CACHED_BYTES = 1 << 20
+_HEAVY_WORK = 3
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
 
@@ -91,8 +93,27 @@ class _Scheduler(LoopOrder):
             return False
         others = [a for a in self.free if a != axis and self.stride_bytes(stream, a) >= stride]
         axes = [loop.axis for loop in self.order(streaming=False)]
+        if len(axes) > 1 and self._reading_dominates(axis):
+            return False
         by_row = axes.index(axis) == len(axes) - 1 and all(self.steps[a] == 1 for a in others)
         return by_row or self.oracle.suggests(self._is_multiple(stream, others, CACHE_LINE))
+
+    def _reading_dominates(self, axis: int) -> bool:
+        """Then an extra tile in each row costs more than it gains: it upsets the prefetcher."""
+        store, oracle = self.store, self.oracle
+        if self.crossing() or (not store.loads and self._is_huge(store)):
+            return False
+        return any(
+            (
+                self.reach(stream) >= 2 * self.reach(store)
+                or not 0
+                <= oracle.value(stream.strides[axis]) * stream.size
+                <= self.stride_bytes(store, axis)
+            )
+            and oracle.suggests(fn.le(_CACHED_BYTES, self.footprint(stream)))
+            for stream in self.large
+            if stream is not store
+        )
 
     def _aligned(self) -> dict[int, int]:
         aligned: dict[int, int] = {}
@@ -138,9 +159,9 @@ class _Scheduler(LoopOrder):
     def _prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
         oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
-        if stream.stores or stream not in self.large or self.tile.is_scalar:
+        if stream.stores or stream.is_scratch or stream not in self.large or self.tile.is_scalar:
             return 0
-        if not self._is_huge(stream) or (self.store.loads and self.crossing()):
+        if not any(map(self._is_huge, self.large)) or (self.store.loads and self.crossing()):
             return 0
         lengths = [oracle.value(extent) for extent in self.nest.extents]
         trips: list[tuple[int, int]] = []
@@ -154,6 +175,10 @@ class _Scheduler(LoopOrder):
             if count > 1 and 0 < self.stride_bytes(stream, axis) <= LONG_RUN:
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
                 row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
+                if rows < _ROWS_WORTH_PREFETCHING.start:
+                    # Long arithmetic keeps the processor from looking far ahead by itself.
+                    work = self.nest.work * len(self.tile.instances)
+                    return direction * PAGE * (work >= _HEAVY_WORK and not self.crossing())
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
                 if axis in self.free or row >= PAGE or not loops:
