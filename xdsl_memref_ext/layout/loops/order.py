@@ -7,7 +7,7 @@ from math import prod
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
-from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import fastest_first
@@ -78,18 +78,18 @@ class LoopOrder:
             loops += [Loop(axis, inner[axis]) for axis in order if outer[axis] > inner[axis]]
         return loops
 
+    def _crosses(self, stream: Stream, written_axis: int) -> bool:
+        if (axis := next(iter(self.walk(stream)), written_axis)) == written_axis:
+            return False
+        run = min(self.stride_bytes(stream, axis), self.stride_bytes(self.store, written_axis))
+        # The hardware follows a few rows of whole lines by itself.
+        are_few = self.oracle.value(self.nest.extents[written_axis]) <= SHORT
+        return run < (CACHE_LINE if are_few else LONG_RUN)
+
     def crossing(self) -> list[Stream]:
         """The large streams whose neighbouring elements lie along another axis than the store's."""
         walk = self.walk(self.store)
-        return [
-            stream
-            for stream in self.large
-            if walk
-            and (own := self.walk(stream))
-            and own[0] != walk[0]
-            and min(self.stride_bytes(stream, own[0]), self.stride_bytes(self.store, walk[0]))
-            < LONG_RUN
-        ]
+        return [stream for stream in self.large if walk and self._crosses(stream, walk[0])]
 
     def clashes(self, stream: Stream, axis: int) -> bool:
         """Whether the rows of `stream` along `axis` compete for the cache."""

@@ -136,12 +136,14 @@ class _Scheduler(LoopOrder):
         return run
 
     def _streaming(self, aligned: Mapping[int, int]) -> int:
-        """Only whole cache lines gain: aligned ones, or ones that are filled piece by piece."""
+        """Only whole cache lines gain: aligned ones, or ones filled by pieces that do not overlap."""
         store, oracle = self.store, self.oracle
         is_plain = self.target.can_stream and self.nest.written == [store] and not store.loads
         if not is_plain or self.tile.is_scalar:
             return 0
         if not self._is_huge(store):
+            return 0
+        if self.tile.lanes > 1 and self.tile.has_overlap:
             return 0
         is_aligned = self.nest.streams.index(store) in aligned.values()
         if not (is_aligned if self.crossing() else self._written_run() >= 2 * PAGE):

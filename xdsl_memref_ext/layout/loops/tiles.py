@@ -89,6 +89,11 @@ class Tile:
         return prod(self.steps) == 1
 
     @property
+    def has_overlap(self) -> bool:
+        """Whether the last register of a row moves back over its neighbour."""
+        return len(self.registers) * self.lanes > prod(self.shape[: self.ordered])
+
+    @property
     def instances(self) -> list[Point]:
         """The unrolled iterations, in their order."""
         return [
