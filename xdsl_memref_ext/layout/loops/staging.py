@@ -15,7 +15,7 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder
 from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import fastest_first
 from xdsl_memref_ext.layout.view import dense
@@ -54,9 +54,21 @@ def through_temporary(nest: Nest, oracle: Oracle, plan_free: PlanFree) -> list[S
 
 
 class _Stager(LoopOrder):
-    def is_crowded(self, stream: Stream) -> bool:
+    def _has_gaps(self, stream: Stream) -> bool:
+        """Gaps are cheap to close along a row, and make a tile use little of each line."""
+        run = len(stream.offsets)
+        for axis in fastest_first(stream, self.free, self.oracle):
+            if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
+                return run * stream.size <= PIECE_BYTES
+            run = stride * self.oracle.value(self.nest.extents[axis])
+        return False
+
+    def gains_from_scratch(self, stream: Stream) -> bool:
         if max(stream.offsets) - min(stream.offsets) >= len(stream.offsets):
             return False
+        is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
+        if not stream.stores and self._has_gaps(stream) and self.oracle.is_given(is_large):
+            return True
         addresses = {0}
         for axis, step in enumerate(self.steps):
             addresses = {
@@ -112,8 +124,8 @@ class _Stager(LoopOrder):
         scratch = Stream(base, tuple(strides), stream.size, stream.loads, stream.stores)
         return replace(scratch, is_scratch=True), start + span + -span % CACHE_LINE
 
-    def staged(self, crowded: Sequence[Stream], plan_free: PlanFree) -> Schedule:
-        is_large = len(crowded) > 1 and self.reach(self.store) >= _LARGE_ARRAY_BYTES
+    def staged(self, chosen: Sequence[Stream], plan_free: PlanFree) -> Schedule:
+        is_large = len(chosen) > 1 and self.reach(self.store) >= _LARGE_ARRAY_BYTES
         block_bytes = _LARGE_BLOCK_BYTES if is_large else _BLOCK_BYTES
         shape = self._block_shape([self.store, *self.crossing()], block_bytes)
         nest = self.nest.map_numbers(self.oracle.known)
@@ -127,7 +139,7 @@ class _Stager(LoopOrder):
         before: list[Stage] = []
         after: list[Stage] = []
         used = 0
-        for position in map(self.nest.streams.index, crowded):
+        for position in map(self.nest.streams.index, chosen):
             outside = streams[position]
             streams[position], used = self._scratch(outside, shape, used)
             ends = (streams[position], outside) if outside.stores else (outside, streams[position])
@@ -154,9 +166,11 @@ def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree
         return direct
     stager = _Stager(tile, range(nest.rank), oracle, target)
     inputs = [stream for stream in stager.crossing() if not stream.stores]
-    crowded = (
-        list(filter(stager.is_crowded, dict.fromkeys([*inputs, stager.store]))) if inputs else []
+    chosen = (
+        list(filter(stager.gains_from_scratch, dict.fromkeys([*inputs, stager.store])))
+        if inputs
+        else []
     )
-    if not crowded or not oracle.is_given(fn.le(_BLOCK_BYTES, stager.footprint(stager.store))):
+    if not chosen or not oracle.is_given(fn.le(_BLOCK_BYTES, stager.footprint(stager.store))):
         return direct
-    return stager.staged(crowded, plan_free)
+    return stager.staged(chosen, plan_free)
