@@ -377,3 +377,22 @@ def test_masked_store_of_every_other_lane_compiles():
     }}"""
     views = [((18, 18), 12, (36, 1)), ((18, 18), 1587, (-72, -2))]
     check_against_written(text, "f4", (views, 1596), {"vector_bytes": 64})
+
+
+@pytest.mark.parametrize("weight_at", [9000, 9100])
+def test_sum_changes_its_order_only_if_no_term_reads_it(weight_at):
+    kind, scalar = strided(2, "i32"), "memref<i32, strided<[], offset: ?>>"
+    text = f"""#none = affine_map<(i, j) -> ()>
+    func.func @kernel(%a: {kind}, %w: {scalar}, %b: {scalar}) {{
+      linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>, #none, #none],
+          iterator_types = ["reduction", "reduction"]}} ins(%a, %w : {kind}, {scalar}) outs(%b : {scalar}) {{
+      ^bb0(%x: i32, %y: i32, %sum: i32):
+        %term = arith.xori %x, %y : i32
+        %r = arith.addi %sum, %term : i32
+        linalg.yield %r : i32
+      }}
+      return
+    }}"""
+    views = [((3, 5), 0, (1, 3)), ((), weight_at, ()), ((), 9000, ())]
+    (plan,) = check_against_written(text, "i4", (views, 9200), {})
+    assert plan.schedules[0].tile.nest.rank == (2 if weight_at == 9000 else 1)

@@ -59,8 +59,11 @@ class Nest:
     # Of the body: how many ops compute, and the bytes of its widest value.
     work: int = 0
     widest: int = 1
-    # Its body only folds integers, whose terms may be grouped in any way.
-    is_regroupable: bool = False
+    # Its body only folds terms that may come in any order, or only such terms that are integers.
+    folds_freely: bool = False
+    folds_integers: bool = False
+    # It has a running value that is slow to update, but whose terms may be grouped in any way.
+    has_slow_fold: bool = False
 
     @property
     def rank(self) -> int:

@@ -18,6 +18,8 @@ _CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
 LONG_RUN = 256
 _ROWS_AT_ONCE = 8
+# Short rows stay in the cache unless there are this many blocks of them.
+_TALL_BLOCKS = 32
 
 
 @dataclass(frozen=True)
@@ -114,16 +116,19 @@ class LoopOrder:
     def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
         """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
         axis, main = self.free.stop, max(self.large, key=self.reach)
-        if axis == self.nest.rank or self.nest.inner or self.steps[axis] > 1:
+        if axis == self.nest.rank or self.nest.inner or _ROWS_AT_ONCE % self.steps[axis]:
             return loops
         below = [
             k
             for k, loop in enumerate(loops)
             if 0 < self.stride_bytes(main, loop.axis) < self.stride_bytes(main, axis)
         ]
-        is_tall = below and self.oracle.suggests(fn.lt(2 * _ROWS_AT_ONCE, self.nest.extents[axis]))
-        if not is_tall or not self.oracle.suggests(
-            fn.lt(PAGE // 4, fn.absolute(main.strides[axis]) * main.size)
-        ):
+        if not below:
             return loops
-        return [*loops[: below[0]], Loop(axis, _ROWS_AT_ONCE), *loops[below[0] :]]
+        row = fn.absolute(main.strides[axis]) * main.size
+        height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
+        is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
+        least = 2 * height if is_wide else _TALL_BLOCKS * height
+        if not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
+            return loops
+        return [*loops[: below[0]], Loop(axis, height), *loops[below[0] :]]

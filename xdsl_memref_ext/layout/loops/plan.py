@@ -1,5 +1,6 @@
 """The planner: it drops, turns and merges axes, then picks a tile, an order and cache blocks."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -28,7 +29,7 @@ from xdsl_memref_ext.layout.loops.strips import (
 )
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
-from xdsl_memref_ext.layout.loops.vectorize import choose_tile
+from xdsl_memref_ext.layout.loops.vectorize import SHORT_ROW, choose_tile
 
 _LONG_WIDENED_ROW, _LONG_ROW_BYTES = 64, 1024
 _DEPENDENT = "its iterations depend on one another"
@@ -82,10 +83,21 @@ def _merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int
 def _folds_long_rows(nest: Nest, oracle: Oracle) -> bool:
     """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
     sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
-    if not nest.is_regroupable or not sizes:
+    if not nest.folds_integers or not sizes:
         return False
-    least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // min(sizes)
+    least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // max(min(sizes), 4)
     return oracle.suggests(fn.le(least, nest.extents[-1]))
+
+
+def _may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
+    """A running value has one load and one store. With more, a term may be that same value."""
+    accesses = Counter(position for position, _ in nest.places)
+    return nest.folds_freely and all(
+        accesses[position] <= 2 * len(stream.stores)
+        and all(stream.strides[axis] == 0 for axis in ordered)
+        for position, stream in enumerate(nest.streams)
+        if stream.stores
+    )
 
 
 def _plan_box(
@@ -96,12 +108,22 @@ def _plan_box(
             nest = nest.sliced(axis, nest.extents[axis] - 1, nest.extents[axis], -1)
     by_stride = sorted(free, key=lambda axis: -oracle.value(nest.written[0].strides[axis]))
     nest, independent = _merged(nest, by_stride, oracle)
-    nest, ordered = _merged(
-        nest, [axis for axis in range(fixed, nest.rank) if axis not in free], oracle
-    )
+    ordered = [axis for axis in range(fixed, nest.rank) if axis not in free]
+    if _may_reorder(nest, ordered):
+        main = max(nest.in_memory, key=lambda s: sum(s.strides[axis] != 0 for axis in ordered))
+        ordered.sort(key=lambda axis: -abs(oracle.value(main.strides[axis])))
+    nest, ordered = _merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
     if not axes:
+        # LLVM's vector loop would skip a short row, unless it knows the length.
+        if (
+            nest.folds_freely
+            and len(ordered) > 1
+            and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW))
+        ):
+            oracle.pin(nest.extents[-1])
+            nest = nest.map_numbers(oracle.known)
         return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
     if ordered and _folds_long_rows(nest, oracle):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)

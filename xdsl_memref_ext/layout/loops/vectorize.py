@@ -18,7 +18,7 @@ _BUSY_VECTORS = 4
 _LIGHT_WORK = 4
 _SCALARS_AT_ONCE = 4
 _LARGE_TILE_INSTRUCTIONS = 8000
-_SHORT_ROW = 64
+SHORT_ROW = 64
 
 
 def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
@@ -44,11 +44,11 @@ class _Search:
     def _short_row(self) -> int | None:
         """An axis of a few vectors along which all streams go. A loop over it would cost much."""
         axis, nest = self.free[-1], self.nest
-        if self.ordered or len(self.free) == 1 or nest.work > _LIGHT_WORK:
+        if nest.rank == 1 or nest.work > _LIGHT_WORK:
             return None
-        if any(stream.strides[axis] not in (-1, 0, 1) for stream in nest.in_memory):
+        if any(stream.strides[axis] not in (-2, -1, 0, 1, 2) for stream in nest.in_memory):
             return None
-        limit = min(_SHORT_ROW, _BUSY_VECTORS * self.target.vector_bytes // nest.widest)
+        limit = min(SHORT_ROW, _BUSY_VECTORS * self.target.vector_bytes // nest.widest)
         if not self.oracle.is_given(
             fn.in_range(nest.extents[axis] - SHORT - 1, max(limit - SHORT, 0))
         ):
@@ -130,6 +130,8 @@ class _Search:
         self._fill_lanes(shape, lanes)
         for stream in self.nest.in_memory:
             self._fill_window(shape, stream, window)
+        if self.nest.has_slow_fold and self.ordered and prod(shape[self.free.stop :]) == 1:
+            self._take(shape, self.ordered[-1], _BUSY_VECTORS)
         points, unrolled = prod(shape[: self.free.stop]), prod(shape[self.free.stop :])
         registers = points * unrolled // lanes
         too_large = (
@@ -213,6 +215,7 @@ class _Search:
             return tile
         transposes = any(
             tile.shape[axis] >= 4
+            and any(s.strides[axis] in (-2, -1, 1, 2) for s in tile.nest.in_memory)
             for axis in self.ordered
             if tile.nest.extents[axis] != tile.shape[axis]
         )

@@ -1,6 +1,7 @@
 """Running values whose terms may be grouped in any way, with the same result."""
 
 from collections import Counter
+from dataclasses import replace
 
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
@@ -12,6 +13,7 @@ _SLOW_AND_ASSOCIATIVE = {
 _INTEGER_FOLDS = {
     f"arith.{name}" for name in ("addi", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui")
 }
+_FLOAT_FOLDS = {"arith.maximumf", "arith.minimumf"}
 
 
 def _operands(step: Step) -> tuple[int, ...]:
@@ -74,7 +76,16 @@ def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
     return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE)
 
 
-def is_regroupable(body: Body, nest: Nest) -> bool:
-    """Whether the body only folds integers into running values."""
+def with_folds(nest: Nest, body: Body) -> Nest:
+    """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
-    return 0 < running == len(_folds(body, nest, range(0), _INTEGER_FOLDS))
+
+    def count(names: set[str]) -> int:
+        return len(_folds(body, nest, range(0), names))
+
+    return replace(
+        nest,
+        folds_freely=0 < running == count(_INTEGER_FOLDS | _FLOAT_FOLDS),
+        folds_integers=0 < running == count(_INTEGER_FOLDS),
+        has_slow_fold=count(_SLOW_AND_ASSOCIATIVE) > 0,
+    )

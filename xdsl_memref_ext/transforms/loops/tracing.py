@@ -46,7 +46,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Store,
     Unplannable,
 )
-from xdsl_memref_ext.transforms.loops.folds import is_regroupable
+from xdsl_memref_ext.transforms.loops.folds import with_folds
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
@@ -312,6 +312,6 @@ class Tracer:
             ),
             widest=self._widest,
         )
-        self.found.nests.insert(0, replace(nest, is_regroupable=is_regroupable(self.body, nest)))
+        self.found.nests.insert(0, with_folds(nest, self.body))
         self.found.bodies.append(self.body)
         return nest
