@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import llvmlite.binding as binding
-from llvmlite.binding.newpassmanagers import NewPassManager
 
 from xdsl_memref_ext.backend import probe
+from xdsl_memref_ext.backend.optimizer import Settings, optimize, target_machine, vectorized
 from xdsl_memref_ext.layout.loops.target import Target
 
 LOCK = threading.RLock()
@@ -66,6 +66,11 @@ class Machine:
         vector_bytes = _x86_vector_bytes(self) if is_x86 else 16
         return Target(vector_bytes, 16 if is_x86 and vector_bytes < 64 else 32, is_x86)
 
+    @property
+    def _settings(self) -> Settings:
+        abi = _RISCV_ABI if self.triple.startswith("riscv") else ""
+        return self.full_triple, self.cpu_name, self.features, abi, 0 if self.quick else 2
+
     def fault(self) -> str | None:
         """Why there is no code for this machine. LLVM may abort on one that has a fault."""
         if self.is_host and not self.triple:
@@ -98,11 +103,19 @@ class Machine:
             binding.create_context() as context,
             binding.parse_assembly(text, context) as module,
         ):
-            machine = _target_machine(self)
+            machine = target_machine(self._settings)
             module.triple, module.data_layout = machine.triple, str(machine.target_data)
             module.verify()
+            if (
+                level
+                and level > 1
+                and (done := vectorized(module.as_bitcode(), self._settings, level))
+            ):
+                with binding.parse_bitcode(done, context) as optimized:
+                    yield optimized
+                return
             if level is not None:
-                _optimize(module, machine, level)
+                optimize(module, self._settings, level, vectors=False)
             yield module
 
     def linked_ir(self, texts: Sequence[str]) -> str:
@@ -119,10 +132,10 @@ class Machine:
             return str(whole)
 
     def object_code(self, module: binding.ModuleRef) -> bytes:
-        return _target_machine(self).emit_object(module)
+        return target_machine(self._settings).emit_object(module)
 
     def assembly(self, module: binding.ModuleRef) -> str:
-        return _target_machine(self).emit_assembly(module)
+        return target_machine(self._settings).emit_assembly(module)
 
 
 @cache
@@ -137,28 +150,3 @@ def _x86_vector_bytes(machine: Machine) -> int:
     with machine.load(_WIDE_ADDITION, level=None) as module:
         register = re.search(r"paddb.*%([xyz])mm", machine.assembly(module))
     return _X86_REGISTER_BYTES[register[1] if register else "x"]
-
-
-@cache
-def _target_machine(machine: Machine) -> binding.TargetMachine:
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
-    target = binding.Target.from_triple(machine.full_triple)
-    return target.create_target_machine(
-        cpu=machine.cpu_name,
-        features=machine.features,
-        abiname=_RISCV_ABI if machine.triple.startswith("riscv") else "",
-        opt=0 if machine.quick else 2,
-        reloc="pic",
-        codemodel="small",
-    )
-
-
-def _optimize(module: binding.ModuleRef, machine: binding.TargetMachine, level: int) -> None:
-    with binding.create_pipeline_tuning_options(level) as options:
-        options.loop_vectorization = options.slp_vectorization = level > 1
-        with binding.create_pass_builder(machine, options) as builder:
-            passes = builder.getModulePassManager()
-            passes.run(module, builder)
-            NewPassManager._dispose(passes)  # pyright: ignore[reportArgumentType]
-            passes.detach()

@@ -136,7 +136,7 @@ class _Scheduler(LoopOrder):
         return run
 
     def _streaming(self, aligned: Mapping[int, int]) -> int:
-        """Only whole cache lines gain: aligned ones, or ones filled by pieces that do not overlap."""
+        """Only whole lines gain: aligned ones, or ones filled by pieces that do not overlap."""
         store, oracle = self.store, self.oracle
         is_plain = self.target.can_stream and self.nest.written == [store] and not store.loads
         if not is_plain or self.tile.is_scalar:
