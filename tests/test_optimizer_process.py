@@ -89,3 +89,13 @@ print(optimizer._server.pid)"""
     command = [sys.executable, "-W", "error::ResourceWarning", "-c", script]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert not done.stderr and not os.path.exists(f"/proc/{int(done.stdout)}")
+
+
+def test_module_whose_loops_all_have_kernels_does_not_need_it():
+    optimizer._stop()
+    kind = strided(2, "f32")
+    ext.jit(f"""func.func @f(%a: {kind}, %b: {kind}) {{
+      linalg.add ins(%a, %a : {kind}, {kind}) outs(%b : {kind})
+      return
+    }}""")
+    assert optimizer._server is None

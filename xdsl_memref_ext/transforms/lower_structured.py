@@ -11,6 +11,7 @@ from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.emitter import Emitter
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 
@@ -21,14 +22,25 @@ def operand_shapes(description: Structured, symbolic: Symbolic) -> list[Sequence
     ]
 
 
-def emit_nest(emitter: Emitter, extents: Sequence[Num], body: Callable[[list[Num]], None]) -> None:
+def emit_nest(
+    emitter: Emitter,
+    extents: Sequence[Num],
+    body: Callable[[list[Num]], None],
+    *,
+    as_written: bool = False,
+) -> None:
     """Loops from zero to each of `extents`, round `body(indices)`."""
 
     def level(indices: list[Num]) -> None:
         if len(indices) == len(extents):
             body(indices)
         else:
-            emitter.loop(0, extents[len(indices)], lambda index: level([*indices, index]))
+            emitter.loop(
+                0,
+                extents[len(indices)],
+                lambda index: level([*indices, index]),
+                as_written=as_written,
+            )
 
     for bound in (0, 1, *extents):
         emitter.index(bound)  # outside the nest, so that it is perfect
@@ -69,7 +81,9 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
             emitter.store_element(values.get(result, result), output, place)
 
     shapes = operand_shapes(description, emitter.symbolic)
-    emit_nest(emitter, loop_extents(description, shapes), body)
+    emit_nest(
+        emitter, loop_extents(description, shapes), body, as_written=AS_WRITTEN in op.attributes
+    )
 
 
 def lower_structured(op: Operation, symbolic: Symbolic | None = None) -> None:

@@ -85,6 +85,9 @@ class _Search:
         """Take enough of the neighbours in `stream` for a whole vector load to be of use."""
         span = 1
         axes = fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle)
+        # An element that fills many lanes is worth a load of its own.
+        if prod(shape[axis] for axis in self.free if axis not in axes) >= SHORT:
+            return
         if any(shape[axis] >= lanes and stream.strides[axis] in (1, -1) for axis in axes):
             return
         if all(shape[axis] == 1 for axis in axes if axis in self.free):
