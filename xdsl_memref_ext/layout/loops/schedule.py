@@ -215,6 +215,10 @@ class _Scheduler(LoopOrder):
             return None, 1, 1
         even = (a for a, count in tiles.items() if count % threads == 0 or count >= 8 * threads)
         axis = next(even, max(tiles, key=tiles.__getitem__))
+        if self.free.start:
+            row = self.nest.extents[axis] * self.stride_bytes(self.store, axis)
+            is_long = self.oracle.suggests(fn.le(threads * PAGE, row))
+            return (axis, threads, threads) if is_long else (None, 1, 1)
         # Smaller shares would cut through cache blocks, or through the runs of an inner loop.
         outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, 0)), loops[0])
         each = lengths[axis] // (outer.step * threads) if outer.axis == axis else 1
