@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import order, schedule, staging, strips
+from xdsl_memref_ext.layout.loops import caching, order, staging, strips
+from xdsl_memref_ext.layout.loops import threads as sharing
 from xdsl_memref_ext.runtime import sites
 
 # Round every tile edge, for each vector width.
@@ -54,9 +55,8 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
         patch.object(strips, "_STRIP_BYTES", block_bytes or strips._STRIP_BYTES),
         patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
         patch.multiple(order, PAGE=page, _CLASHING_STRIDE=page // 8),
-        patch.multiple(
-            schedule, PAGE=page, _BYTES_PER_THREAD=64, _STREAMING_BYTES=1 if streaming else 2**40
-        ),
+        patch.multiple(caching, PAGE=page, _STREAMING_BYTES=1 if streaming else 2**40),
+        patch.multiple(sharing, PAGE=8, _BYTES_PER_THREAD=64),
     ):
         yield
 

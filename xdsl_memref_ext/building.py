@@ -18,8 +18,8 @@ from xdsl_memref_ext.dialects.memref_types import ranked_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.slicing import resolve_slice, wrap_index
-from xdsl_memref_ext.transforms.emitter import INDEX, OpT
 from xdsl_memref_ext.transforms.nearby import Nearby
+from xdsl_memref_ext.transforms.op_emitter import INDEX, OpT
 from xdsl_memref_ext.transforms.view_emitter import ViewEmitter
 
 Integer = SupportsIndex | SSAValue | Operation

@@ -9,17 +9,10 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, interval
 from xdsl_memref_ext.layout.requirements import is_dense
 from xdsl_memref_ext.layout.view import View, drop_axes, permute
+from xdsl_memref_ext.transforms.listing import addresses
 
 MAX_LISTED = 2**20
 """The most elements of a view that are visited one by one."""
-
-
-def addresses(view: Any, indices: list[Any]) -> Any:
-    """The address of each element whose index on axis `k` is in `indices[k]`, in their order."""
-    found = np.array([view.offset], np.int64)
-    for index, stride in zip(indices, view.strides):
-        found = np.add.outer(found, np.asarray(index, np.int64) * stride).ravel()
-    return found
 
 
 def _clears(stride: Num, inner: View) -> bool:

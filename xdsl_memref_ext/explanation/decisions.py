@@ -67,7 +67,12 @@ def decisions(module: ModuleOp, target: Target) -> dict[Operation, Decisions]:
     # The views of a module that cannot be compiled are still worth a look.
     with suppress(CompileError):
         prepare(copy, checks=True)
+        planned: Operation | None = None
         for op, nest in find_nests(copy, Symbolic()):
+            if planned is not None and planned.is_ancestor(op):
+                continue
+            if not isinstance(nest, str) and any(p.strips for p in likely_plans(nest, target, 1)):
+                planned = op
             if isinstance(op.location, FileLineColLoc):
                 plans = found[op.location.line.data].plans
                 plans += [plan for plan in _plans(nest, target) if plan not in plans]

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from xdsl_memref_ext.explanation.coverage import MAX_LISTED, addresses
+from xdsl_memref_ext.explanation.coverage import MAX_LISTED
 from xdsl_memref_ext.layout.flat import unravel
+from xdsl_memref_ext.transforms.listing import addresses
 
 MAX_ROWS, MAX_COLUMNS = 12, 16
 ELLIPSIS = "⋯"

@@ -12,8 +12,8 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.runtime.linker import python_constant
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, Operand, PointerEmitter
 from xdsl_memref_ext.transforms.to_llvm import any_rank, buffers
 from xdsl_memref_ext.transforms.to_llvm.descriptors import OFFSET, SIZES, Unranked

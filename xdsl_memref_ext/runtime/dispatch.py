@@ -6,10 +6,10 @@ from xdsl.ir import SSAValue
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.runtime import cpython
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.kernel import allocate_scratch, scratch_start
 from xdsl_memref_ext.transforms.module_symbols import PREFIX
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
 from xdsl_memref_ext.transforms.to_llvm.support import prefer_huge_pages, support
 

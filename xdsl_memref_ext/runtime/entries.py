@@ -25,9 +25,9 @@ from xdsl_memref_ext.runtime.cpython import BYTES_DATA, Refusal, call_method
 from xdsl_memref_ext.runtime.dtypes import integer_range
 from xdsl_memref_ext.runtime.frames import Frame, known_element
 from xdsl_memref_ext.runtime.linker import QUICK_HOST, Code, new_module, python_constant
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type
 from xdsl_memref_ext.transforms.module_symbols import PREFIX
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
 from xdsl_memref_ext.transforms.to_llvm import buffers, support
 from xdsl_memref_ext.transforms.to_llvm.calls import call_plain, unpack_results

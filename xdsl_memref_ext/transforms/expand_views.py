@@ -22,8 +22,9 @@ from xdsl_memref_ext.dialects.view_semantics import (
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.limits import MAX_EXTENT
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.nearby import Nearby
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.reinterpret import reinterpret
 
 # A `reinterpret_cast` cannot say what these do.

@@ -7,8 +7,9 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.layout.expr import INT64_MAX, INT64_MIN, Num, interval
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import Bounds
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 

@@ -10,7 +10,6 @@ from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS, KINDS, identity
 from xdsl_memref_ext.layout.functions import maximum, minimum
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule, expand_ops
 from xdsl_memref_ext.transforms.induction import (
     Bounds,
@@ -19,6 +18,7 @@ from xdsl_memref_ext.transforms.induction import (
     affine_condition,
     loop_bounds,
 )
+from xdsl_memref_ext.transforms.op_emitter import Values
 
 
 def _apply(expander: Expander, op: Any) -> Values:

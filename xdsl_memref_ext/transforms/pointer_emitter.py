@@ -23,9 +23,10 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import INT64_MAX, INT64_MIN, Num
 from xdsl_memref_ext.syntax.gaps.llvm import CompareExchangeOp
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values, integer_attr
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.llvm_types import POINTER, llvm_type, struct_of
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values, integer_attr
 
 WORD = 8
 _MONOTONIC, _ACQUIRE_RELEASE = 2, 6

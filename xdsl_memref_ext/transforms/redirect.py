@@ -13,8 +13,9 @@ from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, Affine
 from xdsl_memref_ext.dialects.view_semantics import QUERIES, VIEW_OPS
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Call, Num, Symbol, as_atom, from_terms, ordered_terms
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import LOADS, STORES, accessed_memref
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 ELEMENT_ACCESSES = LOADS | STORES | {"memref.atomic_rmw"}

@@ -12,6 +12,10 @@ def _count(number: int, noun: str) -> str:
 
 def _features(schedule: Schedule) -> Iterator[str]:
     tile, nest = schedule.tile, schedule.tile.nest
+    if schedule.stages:
+        yield f"blocks of {' x '.join(map(str, tile.steps))} through scratch memory"
+        yield from _features(next(s for s, _ in schedule.stages if s.tile.nest.body is not None))
+        return
     yield f"{_count(nest.rank, 'loop')} after merging"
     if schedule.is_scalar:
         yield "in the written order, left to LLVM's vectorizer"
@@ -19,7 +23,7 @@ def _features(schedule: Schedule) -> Iterator[str]:
     if schedule.fixed:
         yield f"{_count(schedule.fixed, 'outer loop')} in the written order"
     yield f"tiles of {' x '.join(map(str, tile.steps))}"
-    yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.lanes * tile.copies, 'lane')}"
+    yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
     if tile.ordered < nest.rank:
         yield "running values stay in registers and keep their order"
     if len({loop.axis for loop in schedule.loops}) < len(schedule.loops):
@@ -34,4 +38,5 @@ def _features(schedule: Schedule) -> Iterator[str]:
 
 def describe(plan: Plan) -> str:
     parts = "; then ".join(", ".join(_features(schedule)) for schedule in plan.schedules)
-    return ": ".join(filter(None, (plan.remark, parts or "it runs as written")))
+    remark = f"on each strip of {plan.strips.height} rows" if plan.strips else plan.remark
+    return ": ".join(filter(None, (remark, parts or "it runs as written")))

@@ -8,9 +8,9 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
-from xdsl_memref_ext.layout.loops.vectorize import fastest_first
 
 PAGE = 4096
 # Rows that are a multiple of this apart compete for the same few places in the cache.

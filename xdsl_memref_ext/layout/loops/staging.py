@@ -15,9 +15,9 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder
 from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
+from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
-from xdsl_memref_ext.layout.loops.vectorize import fastest_first
 from xdsl_memref_ext.layout.view import dense
 
 # From this many lines of a tile in one set of the first cache, a load or a store is staged.
@@ -148,7 +148,9 @@ class _Stager(LoopOrder):
         main = Stage(plan_free(replace(block, streams=tuple(streams))), (*range(len(streams)),))
         blocks = schedule(Tile(nest, tuple(shape), nest.rank), self.free, self.oracle, self.target)
         stages = *before, main, *after
-        return replace(blocks, stages=stages, scratch_bytes=used, streaming=0, prefetch={})
+        return replace(
+            blocks, stages=stages, scratch_bytes=used, streaming=0, prefetch={}, narrower=()
+        )
 
 
 def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree) -> Schedule:

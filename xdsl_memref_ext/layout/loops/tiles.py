@@ -85,6 +85,10 @@ class Tile:
         )
 
     @property
+    def width(self) -> int:
+        return self.lanes * self.copies
+
+    @property
     def is_scalar(self) -> bool:
         return prod(self.steps) == 1
 
@@ -129,7 +133,7 @@ class Tile:
         """About how many instructions one run of the body takes, where ordered loops repeat it."""
 
         def vectors(size: int) -> int:
-            return -(-size * self.lanes * self.copies // target.vector_bytes)
+            return -(-size * self.width // target.vector_bytes)
 
         total = 2.0 + self.nest.work * len(self.registers) * len(self.instances) * vectors(
             self.nest.widest

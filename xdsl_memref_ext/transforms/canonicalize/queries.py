@@ -11,8 +11,9 @@ from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS, derive, derive_reinterpret_cast
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.canonicalize.draft import REACH, ApplyRules, Draft, Rules
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.nearby import Nearby, constant_of
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import SIZED_ALLOCATIONS
 
 _WITH_OWN_SIZES = {

@@ -10,8 +10,9 @@ from xdsl.ir import Block, Operation, Region
 
 from xdsl_memref_ext.errors import position_of
 from xdsl_memref_ext.layout.requirements import Requirement
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols, referenced_name
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 
 CHECKED = PREFIX + "checked"
 """Marks a module that has its checks."""

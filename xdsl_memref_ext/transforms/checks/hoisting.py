@@ -11,8 +11,8 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of, symbols_of
 from xdsl_memref_ext.layout.quantify import facts_in, for_all, given
 from xdsl_memref_ext.transforms.checks.obligations import is_word
-from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import affine_condition, loop_bounds
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in, is_narrow
 
 _COMPARISONS: dict[str, Callable[[Num, Num], Num]] = {

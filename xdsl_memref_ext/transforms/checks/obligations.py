@@ -17,7 +17,6 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout import requirements as require
 from xdsl_memref_ext.layout.requirements import Requirement, Requirements
 from xdsl_memref_ext.transforms.effects import is_memref, written_operands
-from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import (
     ACCESSES,
     access_indices,
@@ -25,6 +24,7 @@ from xdsl_memref_ext.transforms.induction import (
     loop_bounds,
 )
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import SIZED_ALLOCATIONS, Symbolic, view_source
 
 SIGNED_QUOTIENTS = ("arith.divsi", "arith.floordivsi", "arith.ceildivsi")

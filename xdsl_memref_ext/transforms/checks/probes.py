@@ -18,8 +18,9 @@ from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
 from xdsl_memref_ext.transforms.checks.check_op import emit_check, subject_of
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS, SIGNED_QUOTIENTS, is_word
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 
 
 def _is_unranked(value: SSAValue) -> bool:

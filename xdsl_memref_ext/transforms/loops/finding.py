@@ -10,10 +10,12 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.syntax.gaps.memref import ExtractAlignedPointerAsIndexOp
 from xdsl_memref_ext.transforms.effects import NOT_KEPT, READ_ONLY
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest, read_sequence
+from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest
+from xdsl_memref_ext.transforms.loops.sequences import read_sequence
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 # LLVM unrolls a smaller nest of known size well enough.

@@ -11,8 +11,9 @@ from xdsl_memref_ext.dialects.memref_types import unknown_view, view_type
 from xdsl_memref_ext.dialects.view_ops import CastOp, RankOp
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.finding import move_here
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 
 _COMMON_RANKS = range(1, 7)
 

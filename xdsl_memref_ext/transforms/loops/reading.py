@@ -15,7 +15,6 @@ from xdsl_memref_ext.dialects.structured import Structured, loop_extents, struct
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.layout.expr import Symbol, as_atom
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
-from xdsl_memref_ext.transforms.emitter import INDEX
 from xdsl_memref_ext.transforms.induction import (
     COUNTED_LOOPS,
     LOADS,
@@ -27,9 +26,10 @@ from xdsl_memref_ext.transforms.induction import (
 from xdsl_memref_ext.transforms.loops.body import Load, LoopNest, Store, Unplannable
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
-_MAX_BODY_OPS, _MAX_PARTS = 512, 16
+_MAX_BODY_OPS = 512
 _COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
 # The check of a `reinterpret_cast` comes with its lowering, so it has to run.
 _WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
@@ -62,14 +62,14 @@ class _Level:
         return initial, block.args[len(block.args) - count :], yielded
 
 
-def _straight(ops: Iterable[Operation], *, is_conditional: bool = False) -> Iterator[Operation]:
+def straight_ops(ops: Iterable[Operation], *, is_conditional: bool = False) -> Iterator[Operation]:
     """The ops of a block but its terminator. An `scf.if` comes after the ops of both its sides."""
     for op in ops:
         if is_conditional and op.name.endswith((".load", ".store", ".copy", ".for")):
             raise Unplannable("it touches memory only under a condition")
         if op.name == "scf.if":
             for inner in (inner for region in op.regions for inner in region.blocks):
-                yield from _straight(inner.ops, is_conditional=True)
+                yield from straight_ops(inner.ops, is_conditional=True)
         if op.next_op is not None:
             yield op
 
@@ -78,7 +78,7 @@ def _levels(root: Operation, ops: Iterable[Operation]) -> list[_Level]:
     """Only `ops` of the root's own are read."""
     levels, budget = [_Level(root)], _MAX_BODY_OPS
     for level in levels:
-        for op in _straight(ops if level.op is root else _body_ops(level.op)):
+        for op in straight_ops(ops if level.op is root else body_ops(level.op)):
             if (budget := budget - 1) < 0:
                 raise Unplannable(f"it has more than {_MAX_BODY_OPS} ops")
             if level is not levels[-1]:
@@ -90,7 +90,7 @@ def _levels(root: Operation, ops: Iterable[Operation]) -> list[_Level]:
     return levels
 
 
-def _body_ops(op: Operation) -> list[Operation]:
+def body_ops(op: Operation) -> list[Operation]:
     return list(op.regions[0].block.ops) if op.regions else []
 
 
@@ -116,7 +116,7 @@ def _data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAVal
     return data
 
 
-def _may_be_skipped(op: Operation) -> bool:
+def may_be_skipped(op: Operation) -> bool:
     if op.name in _MUST_RUN or (op.regions and op.name != "scf.if"):
         return False
     is_known = op.name in _WITHOUT_EFFECT or op.name.startswith(("arith.", "math.", "scf.if"))
@@ -128,7 +128,7 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
     for op in ops:
         if op.name in STORES:
             tracer.store(op.operands[0], accessed_memref(op), access_indices(op, number))
-        elif not _may_be_skipped(op):
+        elif not may_be_skipped(op):
             what = "run-time check" if calls(op, CHECK) else f"'{op.name}'"
             raise Unplannable(f"it holds a {what}")
         elif op.name == "arith.constant" or data.isdisjoint(op.results):
@@ -264,7 +264,7 @@ def _read_round_inner_loops(
         raise Unplannable("its loops are not nested perfectly")
 
 
-def _read(tracer: Tracer, ops: Iterable[Operation], handed: Sequence[SSAValue] = ()) -> None:
+def trace_nest(tracer: Tracer, ops: Iterable[Operation], handed: Sequence[SSAValue] = ()) -> None:
     levels = _levels(tracer.root, ops)
     for depth, (level, nested) in enumerate(pairwise(levels), 1):
         if nested.op.results or not level.only_prepares:
@@ -276,36 +276,5 @@ def read_nest(op: Operation, symbolic: Symbolic) -> LoopNest:
     """Raises `Unplannable`."""
     if op.results:
         raise Unplannable("it carries values from each iteration to the next")
-    _read(Tracer(op, symbolic, found := LoopNest()), _body_ops(op))
-    return found
-
-
-def _parts(ops: Sequence[Operation]) -> list[list[Operation]]:
-    """Each nest, and each run of other ops. Those after a loop with results go with that loop."""
-    parts: list[list[Operation]] = []
-    for op in ops:
-        if not parts or is_nest(op) or (is_nest(parts[-1][0]) and not parts[-1][0].results):
-            parts.append([])
-        parts[-1].append(op)
-    return parts
-
-
-def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
-    """A loop that is not one nest, but whose body falls into nests. Raises `Unplannable`."""
-    ops = _body_ops(loop)
-    parts = _parts(ops[:-1]) if loop.name.endswith(".for") and not loop.results else []
-    if not any(map(is_nest, ops)) or not 1 < len(parts) <= _MAX_PARTS:
-        raise Unplannable("its loops are not nested perfectly")
-    found = LoopNest()
-    while parts:
-        part, tracer = parts.pop(), Tracer(loop, symbolic, found)
-        tracer.earlier = {op for earlier in parts for op in earlier}
-        handed = [value for value in found.handed if value.owner in part]
-        if not handed and all(map(_may_be_skipped, _straight(part))):
-            continue
-        _read(tracer, part, handed)
-        if tracer.has_split_first_axis or any(s.strides[0] == 0 for s in found.nests[0].written):
-            raise Unplannable("its iterations depend on one another")
-    if len(found.nests) < 2:
-        raise Unplannable("its loops are not nested perfectly")
+    trace_nest(Tracer(op, symbolic, found := LoopNest()), body_ops(op))
     return found

@@ -11,10 +11,10 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
 from xdsl_memref_ext.layout.loops.transfers import Lanes
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
 from xdsl_memref_ext.transforms.loops.folds import associative_folds
 from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, Result, TileMemory
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 

@@ -25,7 +25,7 @@ from xdsl_memref_ext.layout.loops.shuffles import Network
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
-from xdsl_memref_ext.transforms.emitter import INDEX
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_array
 
 Ranges = Mapping[int, tuple[Num, Num]]
@@ -59,7 +59,7 @@ class TileMemory:
 
     def __init__(self, emit: PointerEmitter, tile: Tile) -> None:
         self.emit, self.tile = emit, tile
-        self.width = tile.lanes * tile.copies
+        self.width = tile.width
 
     def type_of(self, lane: Attribute, count: int | None = None) -> Attribute:
         return lane if self.width == 1 else vector_type(lane, count or self.width)

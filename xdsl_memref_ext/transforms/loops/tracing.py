@@ -36,7 +36,6 @@ from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
-from xdsl_memref_ext.transforms.emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.loops.body import (
     Body,
     Compute,
@@ -47,6 +46,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Unplannable,
 )
 from xdsl_memref_ext.transforms.loops.folds import with_folds
+from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")

@@ -26,7 +26,8 @@ from xdsl_memref_ext.dialects.structured_maps import integers
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.channels import IN, OUT, SEGMENTS, Slot, received_by, sent_by
-from xdsl_memref_ext.transforms.emitter import INDEX, Emitter, Values
+from xdsl_memref_ext.transforms.emitter import Emitter
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 from xdsl_memref_ext.transforms.redirect import Redirector, emitter_after
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")

@@ -24,7 +24,7 @@ from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.channels import Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
-from xdsl_memref_ext.transforms.emitter import Emitter, Values
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
 from xdsl_memref_ext.transforms.lineage import Lineages
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols
@@ -39,6 +39,7 @@ from xdsl_memref_ext.transforms.normalize.strided_obstacles import (
     RETYPING,
     StridedObstacles,
 )
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.redirect import ELEMENT_ACCESSES, emitter_after
 from xdsl_memref_ext.transforms.reinterpret import reinterpret
 from xdsl_memref_ext.transforms.symbolic import defining_value

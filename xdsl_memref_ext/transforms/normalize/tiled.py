@@ -17,7 +17,7 @@ from xdsl_memref_ext.layout.requirements import has_sizes, in_bounds
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.channels import OUT, Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
-from xdsl_memref_ext.transforms.emitter import Emitter, Values
+from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
 from xdsl_memref_ext.transforms.module_symbols import ModuleSymbols, has_body
 from xdsl_memref_ext.transforms.nearby import Nearby
@@ -34,6 +34,7 @@ from xdsl_memref_ext.transforms.normalize.tiled_loops import (
     separate_public_entries,
 )
 from xdsl_memref_ext.transforms.normalize.tiled_obstacles import CASTS, TiledObstacles
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.redirect import ELEMENT_ACCESSES
 from xdsl_memref_ext.transforms.reinterpret import reinterpret
 

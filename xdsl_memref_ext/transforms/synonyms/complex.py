@@ -8,8 +8,8 @@ from typing import Any
 from xdsl.dialects import arith, complex, math
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.synonyms.real import Real
 
 Parts = tuple[Real, Real]

@@ -7,8 +7,8 @@ from xdsl.ir import Operation
 
 from xdsl_memref_ext.syntax.gaps.arith_casts import IndexCastUIOp
 from xdsl_memref_ext.syntax.gaps.index import BINARY_OPS
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.op_emitter import Values
 
 _COUNTERPARTS: dict[str, type[Operation]] = {
     **BINARY_OPS,

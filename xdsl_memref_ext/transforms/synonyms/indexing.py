@@ -9,8 +9,8 @@ from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, A
 
 from xdsl_memref_ext.dialects.view_semantics import mixed
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.transforms.emitter import INDEX, Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 
 
 def _forall(expander: Expander, op: Any) -> Values:

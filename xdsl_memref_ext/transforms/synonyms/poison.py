@@ -5,8 +5,8 @@ from typing import Any
 from xdsl.dialects import complex
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IndexType, IntegerType, VectorType
 
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.op_emitter import Values
 
 
 def _poison(expander: Expander, op: Any) -> Values | None:

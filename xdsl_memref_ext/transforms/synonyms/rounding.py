@@ -9,8 +9,8 @@ from xdsl.utils.type import get_element_type_or_self
 
 from xdsl_memref_ext.syntax.gaps.arith_casts import ROUNDING_MODES
 from xdsl_memref_ext.syntax.gaps.defining import shaped_like
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.synonyms.real import Real
 
 _F32_PRECISION, _F64_PRECISION = 24, 53

@@ -23,9 +23,9 @@ from xdsl_memref_ext.dialects.reduction_kinds import COMBINERS
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.transforms.emitter import INDEX, Values
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 
 
 def _is_flat(of_type: Attribute) -> bool:

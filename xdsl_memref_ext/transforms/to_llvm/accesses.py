@@ -14,9 +14,9 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement, is_dense
 from xdsl_memref_ext.layout.view import dense
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.induction import access_indices, accessed_memref
 from xdsl_memref_ext.transforms.lower_structured import emit_nest
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.to_llvm import any_rank
 from xdsl_memref_ext.transforms.to_llvm.descriptors import (
     Lowered,

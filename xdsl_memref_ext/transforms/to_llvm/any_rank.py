@@ -11,8 +11,8 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import has_strides
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter
 from xdsl_memref_ext.transforms.to_llvm.descriptors import ALIGNED, OFFSET, SIZES, Unranked, copied
 from xdsl_memref_ext.transforms.to_llvm.support import malloc, support

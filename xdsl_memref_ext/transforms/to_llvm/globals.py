@@ -27,6 +27,7 @@ from xdsl_memref_ext.layout.flat import cover
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.limits import MAX_GLOBAL_BYTES
 from xdsl_memref_ext.syntax.constants import constant_bytes, is_misprinted
+from xdsl_memref_ext.transforms.listing import addresses
 from xdsl_memref_ext.transforms.llvm_types import llvm_type, nested_array
 from xdsl_memref_ext.transforms.module_symbols import referenced_name
 from xdsl_memref_ext.transforms.to_llvm import buffers
@@ -59,9 +60,7 @@ def _laid_out(op: Operation, memref: MemRefType, value: Attribute) -> Attribute:
         if count * size > MAX_GLOBAL_BYTES:
             raise error_at(op, f"cannot be lowered: its layout spans {count * size} bytes")
         memory = np.zeros(count, f"V{size}")
-        places = view.offset + before
-        for extent, stride in zip(view.sizes, view.strides):
-            places = np.add.outer(places, np.arange(extent) * stride).ravel()
+        places = before + addresses(view, [np.arange(extent) for extent in view.sizes])
         memory[places] = np.frombuffer(data, memory.dtype)
         data = memory.tobytes()
     flat = TensorType(cast(Any, memref.element_type), [count])

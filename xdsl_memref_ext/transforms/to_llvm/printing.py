@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import IntegerType, Signedness, VectorType, i1, i16, 
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.errors import error_at
-from xdsl_memref_ext.transforms.emitter import INDEX
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_array
 from xdsl_memref_ext.transforms.to_llvm.lowering import Lowering
 

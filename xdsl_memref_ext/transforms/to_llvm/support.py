@@ -10,9 +10,9 @@ from xdsl.ir import Attribute, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import INT64_MIN, Num
-from xdsl_memref_ext.transforms.emitter import Values
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import (
     WORD,
     Operand,

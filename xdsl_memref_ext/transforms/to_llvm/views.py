@@ -20,7 +20,7 @@ from xdsl_memref_ext.layout.flat import size_at
 from xdsl_memref_ext.layout.requirements import Requirement, inside_buffer
 from xdsl_memref_ext.layout.view import View, dense
 from xdsl_memref_ext.limits import MAX_EXTENT, MAX_RANK
-from xdsl_memref_ext.transforms.emitter import INDEX
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.to_llvm import any_rank, buffers
 from xdsl_memref_ext.transforms.to_llvm.buffers import Buffer
 from xdsl_memref_ext.transforms.to_llvm.descriptors import (

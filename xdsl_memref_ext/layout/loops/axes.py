@@ -1,0 +1,112 @@
+"""Drops, turns, sorts and merges the axes of a nest, before it gets a tile."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
+from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.layout.loops.vectorize import choose_tile
+
+_LONG_WIDENED_ROW, _LONG_ROW_BYTES = 64, 1024
+
+
+def specialized(nest: Nest, oracle: Oracle) -> Nest:
+    """With unit extents and small strides as constants. Strides along unit axes become 0."""
+    for axis, extent in enumerate(nest.extents):
+        oracle.holds(fn.lt(0, extent))
+        if oracle.allows(fn.eq(extent, 1)):
+            nest = nest.sliced(axis, 0, oracle.pin(extent), 0)
+    for stream in nest.in_memory:
+        for stride in stream.strides:
+            oracle.pin_if_within(oracle.known(stride))
+            oracle.pin_if_within(stride)
+    ragged = (
+        cut
+        for cut in nest.ragged
+        if not oracle.holds(fn.eq(cut[1], prod(nest.extents[cut[0] : cut[0] + 2])))
+    )
+    return replace(nest, ragged=tuple(ragged)).map_numbers(oracle.known)
+
+
+def boxes(nest: Nest, oracle: Oracle) -> Iterator[Nest]:
+    """Nests without ragged ends that cover `nest`."""
+    if not nest.ragged:
+        yield nest
+        return
+    (axis, count), *others = nest.ragged
+    nest, length = replace(nest, ragged=tuple(others)), nest.extents[axis + 1]
+    whole = fn.floordiv(count, length)
+    if oracle.holds(fn.lt(0, whole)):
+        yield from boxes(nest.sliced(axis, 0, whole), oracle)
+    yield from boxes(
+        nest.sliced(axis, whole, 1).sliced(axis + 1, 0, count - whole * length), oracle
+    )
+
+
+def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]]:
+    """Make one axis of neighbours in `axes` that every stream walks evenly."""
+    kept: list[int] = []
+    for inner in (axis for axis in axes if nest.extents[axis] != 1):
+        extent = nest.extents[inner]
+        even = (fn.eq(s.strides[kept[-1]], s.strides[inner] * extent) for s in nest.streams)
+        if kept and oracle.is_given(fn.all_of(*even)):
+            nest = nest.sliced(inner, 0, extent * nest.extents[kept.pop()])
+        kept.append(inner)
+    return nest, kept
+
+
+def _folds_long_rows(nest: Nest, oracle: Oracle) -> bool:
+    """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
+    sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
+    if not nest.folds_integers or not sizes:
+        return False
+    least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // max(min(sizes), 4)
+    return oracle.suggests(fn.le(least, nest.extents[-1]))
+
+
+def _may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
+    """A running value has one load and one store. With more, a term may be that same value."""
+    accesses = Counter(position for position, _ in nest.places)
+    return nest.folds_freely and all(
+        accesses[position] <= 2 * len(stream.stores)
+        and all(stream.strides[axis] == 0 for axis in ordered)
+        for position, stream in enumerate(nest.streams)
+        if stream.stores
+    )
+
+
+def plan_box(
+    nest: Nest, fixed: int, free: Sequence[int], oracle: Oracle, target: Target
+) -> Schedule:
+    for axis in free:
+        if oracle.suggests(fn.lt(nest.written[0].strides[axis], 0)):
+            nest = nest.sliced(axis, nest.extents[axis] - 1, nest.extents[axis], -1)
+    by_stride = sorted(free, key=lambda axis: -oracle.value(nest.written[0].strides[axis]))
+    nest, independent = merged(nest, by_stride, oracle)
+    ordered = [axis for axis in range(fixed, nest.rank) if axis not in free]
+    if _may_reorder(nest, ordered):
+        main = max(nest.in_memory, key=lambda s: sum(s.strides[axis] != 0 for axis in ordered))
+        ordered.sort(key=lambda axis: -abs(oracle.value(main.strides[axis])))
+    nest, ordered = merged(nest, ordered, oracle)
+    nest = nest.with_axes([*range(fixed), *independent, *ordered])
+    axes = range(fixed, fixed + len(independent))
+    if not axes:
+        # LLVM's vector loop would skip a short row, unless it knows the length.
+        if (
+            nest.folds_freely
+            and len(ordered) > 1
+            and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW))
+        ):
+            oracle.pin(nest.extents[-1])
+            nest = nest.map_numbers(oracle.known)
+        return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
+    if ordered and _folds_long_rows(nest, oracle):
+        return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
+    return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

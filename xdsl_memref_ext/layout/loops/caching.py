@@ -1,0 +1,146 @@
+"""How the loops round a tile use the cache: alignment, stores that go past it, and prefetching."""
+
+from collections.abc import Mapping
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.oracle import SHORT
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
+
+# An output of this size would not stay in the cache anyway.
+_STREAMING_BYTES = 24 << 20
+_CACHED_BYTES = 1 << 20
+_HEAVY_WORK = 3
+_PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
+
+
+class CacheUse(LoopOrder):
+    def _is_multiple(self, stream: Stream, axes: list[int], unit: int) -> Num:
+        return fn.all_of(
+            *(fn.eq(fn.mod(stream.strides[axis] * stream.size, unit), 0) for axis in axes)
+        )
+
+    def _is_huge(self, stream: Stream) -> bool:
+        size = self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
+        return not stream.is_scratch and self.oracle.suggests(fn.le(_STREAMING_BYTES, size))
+
+    def _is_worth_aligning(self, stream: Stream, axis: int) -> bool:
+        """Aligning costs one more tile in each row, and needs rows that start alike."""
+        stride, step = stream.strides[axis] * stream.size, self.steps[axis]
+        line = min(CACHE_LINE, self.target.vector_bytes)
+        # A few scalars gain nothing, but a block does.
+        if self.tile.width == 1 and prod(self.steps) <= SHORT:
+            return False
+        if not isinstance(stride, int) or stride <= 0 or line % stride or step * stride % line:
+            return False
+        shortest = max(4 * step, 4 * LONG_RUN // stride) if stream is self.store else 12 * step
+        if not self.oracle.suggests(fn.le(shortest, self.nest.extents[axis])):
+            return False
+        others = [a for a in self.free if a != axis and self.stride_bytes(stream, a) >= stride]
+        axes = [loop.axis for loop in self.order(streaming=False)]
+        if len(axes) > 1 and self._reading_dominates(axis):
+            return False
+        by_row = axes.index(axis) == len(axes) - 1 and all(self.steps[a] == 1 for a in others)
+        return by_row or self.oracle.suggests(self._is_multiple(stream, others, CACHE_LINE))
+
+    def _reading_dominates(self, axis: int) -> bool:
+        """Then an extra tile in each row costs more than it gains: it upsets the prefetcher."""
+        store, oracle = self.store, self.oracle
+        if self.crossing() or (not store.loads and self._is_huge(store)):
+            return False
+        for stream in self.large:
+            move = oracle.value(stream.strides[axis]) * stream.size
+            is_faster = move < 0 or move > self.stride_bytes(store, axis)
+            if (is_faster or self.reach(stream) >= 2 * self.reach(store)) and oracle.suggests(
+                fn.le(_CACHED_BYTES, self.footprint(stream))
+            ):
+                return True
+        return False
+
+    def _aligned(self) -> dict[int, int]:
+        aligned: dict[int, int] = {}
+        for stream in [self.store, *self.crossing()]:
+            for axis in self.walk(stream)[:1]:
+                if axis not in aligned and self._is_worth_aligning(stream, axis):
+                    aligned[axis] = self.nest.streams.index(stream)
+        return aligned
+
+    def _written_run(self) -> int:
+        """How many neighbouring bytes the loops write in a row, without going back over any."""
+        run = self.store.size * len(self.store.stores) * prod(self.steps[: self.free.stop])
+        for axis in self.walk(self.store):
+            extent, step = self.oracle.value(self.nest.extents[axis]), self.steps[axis]
+            if self.stride_bytes(self.store, axis) * step != run:
+                break
+            run = run * extent // step
+            if extent % step:
+                break
+        return run
+
+    def _streaming(self, aligned: Mapping[int, int]) -> int:
+        """Only whole lines gain: aligned ones, or ones filled by pieces that do not overlap."""
+        store, oracle = self.store, self.oracle
+        is_plain = self.target.can_stream and self.nest.written == [store] and not store.loads
+        if not is_plain or self.tile.is_scalar or not self._is_huge(store):
+            return 0
+        if self.tile.lanes > 1 and self.tile.has_overlap:
+            return 0
+        is_aligned = self.nest.streams.index(store) in aligned.values()
+        if not (is_aligned if self.crossing() else self._written_run() >= 2 * PAGE):
+            return 0
+        alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
+        # The code tests where each tile starts, and knows the constant strides inside it.
+        rows = [
+            a for a, n in enumerate(self.steps) if n > 1 and not isinstance(store.strides[a], int)
+        ]
+        starts_well = is_aligned or oracle.suggests(fn.eq(fn.mod(store.base, alignment), 0))
+        return alignment * (
+            starts_well and oracle.allows(self._is_multiple(store, rows, alignment))
+        )
+
+    def alignment_and_streaming(self) -> tuple[dict[int, int], int]:
+        aligned = self._aligned()
+        # The edge tiles of aligned rows go through the cache, which costs much in short rows.
+        is_short = any(
+            self.oracle.value(self.nest.extents[axis]) * self.stride_bytes(self.store, axis)
+            < 16 * PAGE
+            for axis in aligned
+        )
+        if is_short and self._streaming({}):
+            aligned = {}
+        return aligned, self._streaming(aligned)
+
+    def prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
+        """The hardware follows a few rows through memory by itself, but not a dozen at once."""
+        oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
+        if stream.stores or stream.is_scratch or stream not in self.large or self.tile.is_scalar:
+            return 0
+        if not any(map(self._is_huge, self.large)) or (self.store.loads and self.crossing()):
+            return 0
+        lengths = [oracle.value(extent) for extent in self.nest.extents]
+        trips: list[tuple[int, int]] = []
+        for loop in (*loops, *(Loop(axis, self.steps[axis]) for axis in ordered)):
+            trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
+            lengths[loop.axis] = min(loop.step, lengths[loop.axis])
+        rows = prod(
+            n for axis, n in enumerate(self.steps) if self.stride_bytes(stream, axis) > LONG_RUN
+        )
+        for axis, count in reversed(trips):
+            if count > 1 and 0 < self.stride_bytes(stream, axis) <= LONG_RUN:
+                direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
+                row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
+                if rows < _ROWS_WORTH_PREFETCHING.start:
+                    # Long arithmetic keeps the processor from looking far ahead by itself.
+                    work = self.nest.work * len(self.tile.instances)
+                    return direction * PAGE * (work >= _HEAVY_WORK and not self.crossing())
+                if rows not in _ROWS_WORTH_PREFETCHING:
+                    return 0
+                if axis in self.free or row >= PAGE or not loops:
+                    return direction * _PREFETCH_BYTES
+                # The rows end too soon, so it is the turn of those of the next tile.
+                return oracle.value(stream.strides[loops[-1].axis]) * stream.size * loops[-1].step
+            rows *= count if stream.strides[axis] != 0 else 1
+        return 0
