@@ -1,80 +1,93 @@
 """Held-out kernels that compute each element of the result from a few others."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.cases.case import Array, Case, random
-from benchmarks.cases.shapes import arrays
+from benchmarks.cases.shapes import Shape, arrays, count_for, side_for
 
 
-def _gated_unit(a: Array, out: Array) -> None:
-    width = out.shape[1]
-    np.maximum(a[:, :width], 0, out=out)
-    out *= a[:, width:]
+def _white_balance_arguments(n: int) -> list[Array]:
+    raw, out = (random(n // 2 * 2, n // 2 * 2, dtype=np.uint16) for _ in range(2))
+    return [raw, np.array([[497, 256], [259, 402]], np.uint16), out]
 
 
-def _alpha_blend(a: Array, out: Array) -> None:
-    alpha = a[..., 3].astype(np.uint16)
-    rest = 255 - alpha
-    front, back = np.empty_like(alpha), np.empty_like(alpha)
-    for channel in range(3):
-        np.multiply(a[..., channel], alpha, out=front)
-        front += np.multiply(out[..., channel], rest, out=back)
-        np.floor_divide(front, 255, out=out[..., channel], casting="unsafe")
+def _white_balance(a: Array, gains: Array, out: Array) -> None:
+    width = a.shape[1]
+    scaled = a.reshape(-1, 2 * width) * np.tile(gains.astype(np.uint32), width // 2).ravel()
+    scaled >>= 8
+    np.minimum(scaled.reshape(a.shape), 65535, out=out, casting="unsafe")
 
 
-def _butterfly(a: Array, out: Array) -> None:
-    u, v = a.view(np.complex128).reshape(2, -1)
-    pairs = out.view(np.complex128).reshape(-1, 2)
-    np.add(u, v, out=pairs[:, 0])
-    np.subtract(u, v, out=pairs[:, 1])
+def _green_gradient_arguments(n: int) -> list[Array]:
+    side = side_for(n, 3)
+    return [random(side, side, 3, dtype=np.uint8), random(side - 2, side - 2, 2, dtype=np.int16)]
 
 
-def _divergence(a: Array, out: Array) -> None:
-    np.subtract(a[1:-1, 2:, 0], a[1:-1, :-2, 0], out=out)
-    out += a[2:, 1:-1, 1]
-    out -= a[:-2, 1:-1, 1]
-    out *= 0.5
+def _green_gradient(a: Array, out: Array) -> None:
+    green = a[..., 1].astype(np.int16)
+    out[..., 0] = green[1:-1, 2:] - green[1:-1, :-2]
+    out[..., 1] = green[2:, 1:-1] - green[:-2, 1:-1]
 
 
-def _pair_distances(a: Array, b: Array, out: Array) -> None:
-    x, y = np.ascontiguousarray(b.T)
-    np.square(np.subtract(a[:, :1], x, out=out), out=out)
-    dy = a[:, 1:] - y
-    out += np.square(dy, out=dy)
-    np.sqrt(out, out=out)
+def _relative_bias_shapes(n: int) -> list[Shape]:
+    tokens = side_for(n, 6)
+    return [(6, tokens, tokens), (6, 2 * tokens - 1), (6, tokens, tokens)]
 
 
-def _haar_rows(a: Array, out: Array) -> None:
-    width = a.shape[1] // 2
-    np.add(a[:, ::2], a[:, 1::2], out=out[:, :width])
-    np.subtract(a[:, ::2], a[:, 1::2], out=out[:, width:])
+def _relative_bias(a: Array, table: Array, out: Array) -> None:
+    np.add(a, sliding_window_view(table, a.shape[1], axis=1)[:, ::-1], out=out)
 
 
-def _pcm_frames(a: Array, out: Array) -> None:
-    scaled = np.empty_like(a[0])
-    for channel in range(2):
-        np.multiply(a[channel], 7e4, out=scaled)
-        out[:, channel] = scaled.clip(-32768, 32767, out=scaled)
+def _unpack_nibbles(a: Array, out: Array) -> None:
+    low = a * np.int8(16)
+    low >>= 4
+    out[:, ::2] = low
+    out[:, 1::2] = a >> 4
+
+
+def _restrict_grid(a: Array, out: Array) -> None:
+    np.add(a[:-1:2, 1::2], a[2::2, 1::2], out=out)
+    out += a[1::2, :-1:2]
+    out += a[1::2, 2::2]
+    out *= 0.125
+    out += a[1::2, 1::2] * 0.5
+
+
+def _window_frames_arguments(n: int) -> list[Array]:
+    frames = count_for(n, 256)
+    return [random(128 * frames + 128, 2, dtype=np.int16), random(256), random(frames, 256)]
+
+
+def _window_frames(a: Array, window: Array, out: Array) -> None:
+    np.multiply(sliding_window_view(a[:, 0].astype(np.float32), 256)[::128], window, out=out)
+
+
+def _token_residual_shapes(n: int) -> list[Shape]:
+    side = side_for(n, 96)
+    return [(96, side, side), (side * side, 96), (96, side, side)]
+
+
+def _token_residual(a: Array, tokens: Array, out: Array) -> None:
+    # A run of tokens stays in the cache while each of its channels is read.
+    x, y = a.reshape(96, -1), out.reshape(96, -1)
+    for start in range(0, len(tokens), 1024):
+        run = slice(start, start + 1024)
+        np.add(x[:, run], tokens[run].T, out=y[:, run])
 
 
 CASES = [
-    Case("gated_unit", lambda n: [random(n // 2, 2 * n), random(n // 2, n)], _gated_unit),
+    Case("white_balance", _white_balance_arguments, _white_balance),
+    Case("green_gradient", _green_gradient_arguments, _green_gradient),
+    Case("relative_bias", arrays(np.float32, _relative_bias_shapes), _relative_bias),
     Case(
-        "alpha_blend",
-        arrays(np.uint8, lambda n: [(n // 2, n // 2, 4), (n // 2, n // 2, 3)]),
-        _alpha_blend,
+        "unpack_nibbles", arrays(np.int8, lambda n: [(n, n // 2), (n, n // 2 * 2)]), _unpack_nibbles
     ),
-    Case("butterfly", arrays(np.float64, lambda n: [(n * n // 4 * 2, 2)] * 2), _butterfly),
     Case(
-        "divergence",
-        arrays(np.float64, lambda n: [(n // 2, n, 2), (n // 2 - 2, n - 2)]),
-        _divergence,
+        "restrict_grid",
+        arrays(np.float64, lambda n: [(n | 1, n | 1), (n // 2, n // 2)]),
+        _restrict_grid,
     ),
-    Case("pair_distances", lambda n: [random(n, 2), random(n, 2), random(n, n)], _pair_distances),
-    Case("haar_rows", arrays(np.int32, lambda n: [(n, n // 2 * 2)] * 2), _haar_rows),
-    Case(
-        "pcm_frames",
-        lambda n: [random(2, n * n // 2), random(n * n // 2, 2, dtype=np.int16)],
-        _pcm_frames,
-    ),
+    Case("window_frames", _window_frames_arguments, _window_frames),
+    Case("token_residual", arrays(np.float32, _token_residual_shapes), _token_residual),
 ]

@@ -6,180 +6,178 @@ from numba import prange
 from benchmarks.cases.case import Array
 
 
-def filter_layout(a: Array, out: Array) -> None:
-    for i in prange(a.shape[1]):
-        for p in range(3):
-            for q in range(3):
-                for o in range(a.shape[0]):
-                    out[p, q, i, o] = a[o, i, p, q]
+def patchify(a: Array, out: Array) -> None:
+    across = a.shape[2] // 14
+    for i in prange(a.shape[1] // 14):
+        for j in range(across):
+            for c in range(3):
+                for p in range(14):
+                    for q in range(14):
+                        out[i * across + j, 196 * c + 14 * p + q] = a[c, 14 * i + p, 14 * j + q]
 
 
-def repeat_kv(cache: Array, out: Array) -> None:
-    for h in prange(8):
-        for s in range(out.shape[1]):
-            for d in range(64):
-                out[h, s, d] = cache[h >> 2, s, d]
+def channel_shuffle(a: Array, out: Array) -> None:
+    for i in prange(a.shape[0]):
+        for j in range(a.shape[1]):
+            for k in range(68):
+                for g in range(4):
+                    out[i, j, 4 * k + g] = a[i, j, 68 * g + k]
 
 
-def pack_vnni(a: Array, out: Array) -> None:
-    for p in prange(out.shape[0]):
-        for q in range(out.shape[1]):
-            for j in range(16):
-                for k in range(4):
-                    out[p, q, j, k] = a[4 * q + k, 16 * p + j]
+def reflect_pad(a: Array, out: Array) -> None:
+    h, w = a.shape
+    for i in prange(h + 6):
+        y = abs(np.int64(i) - 3)
+        row = a[min(y, 2 * h - 2 - y)]
+        for j in range(w):
+            out[i, j + 3] = row[j]
+        for j in range(3):
+            out[i, j] = row[3 - j]
+            out[i, w + 3 + j] = row[w - 2 - j]
 
 
-def crop_bgra(a: Array, corner: Array, out: Array) -> None:
-    region = a[corner[0] :, corner[1] :]
+def upsample_nearest(a: Array, out: Array) -> None:
+    for c in prange(a.shape[0]):
+        for i in range(out.shape[1]):
+            for j in range(a.shape[2]):
+                value = a[c, i >> 1, j]
+                out[c, i, 2 * j] = value
+                out[c, i, 2 * j + 1] = value
+
+
+def untile_fortran(a: Array, out: Array) -> None:
+    for j in prange(a.shape[1]):
+        for i in range(a.shape[0]):
+            for q in range(16):
+                for p in range(16):
+                    out[16 * i + p, 16 * j + q] = a[i, j, p, q]
+
+
+def rotate_depth(a: Array, out: Array) -> None:
+    last = a.shape[0] - 1
     for i in prange(out.shape[0]):
         for j in range(out.shape[1]):
-            for c in range(3):
-                out[i, j, c] = region[i, j, 2 - c]
+            out[i, j] = a[last - j, i]
 
 
-def pack_yuyv(y: Array, u: Array, v: Array, out: Array) -> None:
-    for i in prange(u.shape[0]):
-        for j in range(u.shape[1]):
-            out[i, 4 * j] = y[i, 2 * j]
-            out[i, 4 * j + 1] = u[i, j]
-            out[i, 4 * j + 2] = y[i, 2 * j + 1]
-            out[i, 4 * j + 3] = v[i, j]
-
-
-def fft_shift(a: Array, out: Array) -> None:
-    height, width = a.shape[0] // 2, a.shape[1] // 2
-    for i in prange(a.shape[0]):
-        row = a[(i + height) % a.shape[0]]
-        for j in range(width):
-            out[i, j] = row[width + j]
-        for j in range(width):
-            out[i, width + j] = row[j]
-
-
-def partition_windows(a: Array, out: Array) -> None:
-    across = a.shape[1] // 7
-    for i in prange(a.shape[0] // 7):
-        for j in range(across):
+def im2row_strided(a: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
             for p in range(7):
                 for q in range(7):
-                    for c in range(a.shape[2]):
-                        out[i * across + j, 7 * p + q, c] = a[7 * i + p, 7 * j + q, c]
+                    for c in range(3):
+                        out[i, j, p, q, c] = a[2 * i + p, 2 * j + q, c]
 
 
-def gated_unit(a: Array, out: Array) -> None:
-    width = out.shape[1]
-    for i in prange(out.shape[0]):
-        for j in range(width):
-            out[i, j] = max(a[i, j], np.float32(0)) * a[i, width + j]
-
-
-def alpha_blend(a: Array, out: Array) -> None:
+def white_balance(a: Array, gains: Array, out: Array) -> None:
     for i in prange(a.shape[0]):
-        for j in range(a.shape[1]):
-            alpha = a[i, j, 3]
-            for c in range(3):
-                total = a[i, j, c] * alpha + out[i, j, c] * np.uint8(255 - alpha)
-                out[i, j, c] = np.uint16(total) // np.uint16(255)
+        even, odd = np.uint32(gains[i & 1, 0]), np.uint32(gains[i & 1, 1])
+        for j in range(a.shape[1] // 2):
+            out[i, 2 * j] = min(a[i, 2 * j] * even >> 8, 65535)
+            out[i, 2 * j + 1] = min(a[i, 2 * j + 1] * odd >> 8, 65535)
 
 
-def butterfly(a: Array, out: Array) -> None:
-    half = a.shape[0] // 2
-    for i in prange(half):
-        for part in range(2):
-            u, v = a[i, part], a[half + i, part]
-            out[2 * i, part] = u + v
-            out[2 * i + 1, part] = u - v
-
-
-def divergence(a: Array, out: Array) -> None:
+def green_gradient(a: Array, out: Array) -> None:
     for i in prange(out.shape[0]):
         for j in range(out.shape[1]):
-            out[i, j] = 0.5 * (
-                a[i + 1, j + 2, 0] - a[i + 1, j, 0] + a[i + 2, j + 1, 1] - a[i, j + 1, 1]
-            )
+            out[i, j, 0] = np.int16(a[i + 1, j + 2, 1]) - np.int16(a[i + 1, j, 1])
+            out[i, j, 1] = np.int16(a[i + 2, j + 1, 1]) - np.int16(a[i, j + 1, 1])
 
 
-def pair_distances(a: Array, b: Array, out: Array) -> None:
-    for i in prange(a.shape[0]):
-        x, y = a[i, 0], a[i, 1]
-        for j in range(b.shape[0]):
-            dx, dy = x - b[j, 0], y - b[j, 1]
-            out[i, j] = np.sqrt(dx * dx + dy * dy)
-
-
-def haar_rows(a: Array, out: Array) -> None:
-    width = a.shape[1] // 2
-    for i in prange(a.shape[0]):
-        for j in range(width):
-            even, odd = a[i, 2 * j], a[i, 2 * j + 1]
-            out[i, j] = even + odd
-            out[i, width + j] = even - odd
-
-
-def pcm_frames(a: Array, out: Array) -> None:
-    for i in prange(out.shape[0]):
-        for c in range(2):
-            scaled = a[c, i] * np.float32(7e4)
-            out[i, c] = np.int16(min(max(scaled, np.float32(-32768)), np.float32(32767)))
-
-
-def taylor_softmax(a: Array, out: Array) -> None:
-    half, one = np.float32(0.5), np.float32(1)
+def relative_bias(a: Array, table: Array, out: Array) -> None:
+    tokens = a.shape[1]
     for h in prange(a.shape[0]):
-        for i in range(a.shape[1]):
-            total = np.float32(0)
-            for j in range(a.shape[2]):
-                term = (a[h, i, j] * half + one) * a[h, i, j] + one
-                out[h, i, j] = term
-                total += term
-            for j in range(a.shape[2]):
-                out[h, i, j] /= total
+        for q in range(tokens):
+            bias = table[h, tokens - 1 - q :]
+            for k in range(tokens):
+                out[h, q, k] = a[h, q, k] + bias[k]
 
 
-def stripe_parity(a: Array, out: Array) -> None:
-    for s in prange(out.shape[0]):
-        for j in range(64):
-            parity = 0
-            for block in range(6):
-                parity ^= a[384 * s + 64 * block + j]
-            out[s, j] = parity
-
-
-def transform_points(a: Array, matrix: Array, out: Array) -> None:
+def unpack_nibbles(a: Array, out: Array) -> None:
     for i in prange(a.shape[0]):
         for j in range(a.shape[1]):
-            for r in range(3):
-                total = np.float32(0)
-                for k in range(3):
-                    total += a[i, j, k] * matrix[r, k]
-                out[i, j, r] = total
+            byte = a[i, j]
+            out[i, 2 * j] = np.int8(byte << 4) >> 4
+            out[i, 2 * j + 1] = byte >> 4
 
 
-def frame_energy(a: Array, out: Array) -> None:
-    for f in prange(out.size):
-        total = 0
-        for k in range(400):
-            sample = np.int64(a[160 * f + k])
-            total += sample * sample
-        out[f] = total
-
-
-def block_sad(a: Array, b: Array, out: Array) -> None:
+def restrict_grid(a: Array, out: Array) -> None:
     for i in prange(out.shape[0]):
         for j in range(out.shape[1]):
+            y, x = 2 * i + 1, 2 * j + 1
+            around = a[y - 1, x] + a[y + 1, x] + a[y, x - 1] + a[y, x + 1]
+            out[i, j] = around * 0.125 + a[y, x] * 0.5
+
+
+def window_frames(a: Array, window: Array, out: Array) -> None:
+    for f in prange(out.shape[0]):
+        for k in range(256):
+            out[f, k] = np.float32(a[128 * f + k, 0]) * window[k]
+
+
+def token_residual(a: Array, tokens: Array, out: Array) -> None:
+    width = a.shape[2]
+    for i in prange(a.shape[1]):
+        for c in range(96):
+            for j in range(width):
+                out[c, i, j] = a[c, i, j] + tokens[i * width + j, c]
+
+
+def weigh_values(weights: Array, cache: Array, out: Array) -> None:
+    for h in prange(8):
+        total = np.zeros(64, np.float32)
+        for s in range(weights.shape[1]):
+            weight = weights[h, s]
+            for d in range(64):
+                total[d] += weight * cache[s, 1, h, d]
+        for d in range(64):
+            out[64 * h + d] = total[d]
+
+
+def causal_depthwise(a: Array, taps: Array, out: Array) -> None:
+    for t in prange(out.shape[0]):
+        for c in range(out.shape[1]):
             total = 0
-            for p in range(16):
-                for q in range(16):
-                    y, x = 16 * i + p, 16 * j + q
-                    total += abs(np.int32(a[y, x]) - np.int32(b[y, x]))
-            out[i, j] = total
+            for k in range(4):
+                total += a[t + k, c] * taps[k, c]
+            out[t, c] = total
 
 
-def triangular_matvec(a: Array, x: Array, out: Array) -> None:
-    # The matrix is in Fortran order, so the inner loop runs down a column.
-    for i in prange(out.size):
-        out[i] = x[i]
-    for j in range(out.size):
-        column, below, value = a[j + 1 :, j], out[j + 1 :], x[j]
-        for i in prange(below.size):
-            below[i] += column[i] * value
+def column_moments(a: Array, out: Array) -> None:
+    # Rows are outermost so that the table is read in order, which leaves the columns to prange.
+    out[:] = 0
+    for i in range(a.shape[0]):
+        for j in prange(out.shape[1]):
+            value = a[i, j + 1]
+            out[0, j] += value
+            out[1, j] += value * value
+
+
+def waveform_envelope(a: Array, out: Array) -> None:
+    for t in prange(out.shape[0]):
+        for b in range(out.shape[1]):
+            low, high = np.int16(32767), np.int16(-32768)
+            for k in range(100):
+                value = a[t, 100 * b + k]
+                low, high = min(low, value), max(high, value)
+            out[t, b, 0] = low
+            out[t, b, 1] = high
+
+
+def slab_projection(a: Array, out: Array) -> None:
+    for s in prange(out.shape[0]):
+        for i in range(out.shape[1]):
+            for j in range(out.shape[2]):
+                peak = a[8 * s, i, j]
+                for k in range(1, 8):
+                    peak = max(peak, a[8 * s + k, i, j])
+                out[s, i, j] = peak
+
+
+def integral_image(a: Array, out: Array) -> None:
+    # Each row needs the one above, so there is no loop for prange.
+    for i in range(a.shape[0]):
+        total = 0
+        for j in range(a.shape[1]):
+            total += a[i, j]
+            out[i + 1, j + 1] = out[i, j + 1] + total

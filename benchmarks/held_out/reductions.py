@@ -1,107 +1,108 @@
 """Held-out kernels that accumulate along an axis."""
 
+from itertools import pairwise
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.cases.case import Array, Case, random
-from benchmarks.cases.shapes import BAND, arrays, count_for
+from benchmarks.cases.shapes import Shape, arrays, count_for, side_for
 
 
-def _taylor(a: Array, out: Array) -> None:
-    np.multiply(a, 0.5, out=out)
-    out += 1
-    out *= a
-    out += 1
+def _weigh_values_shapes(n: int) -> list[Shape]:
+    tokens = count_for(n, 1024)
+    return [(8, tokens), (tokens, 2, 8, 64), (512,)]
 
 
-def _taylor_softmax(a: Array, out: Array) -> None:
-    _taylor(a, out)
-    out /= np.einsum("hqk->hq", out)[..., None]
+def _weigh_values(weights: Array, cache: Array, out: Array) -> None:
+    np.matmul(weights[:, None], cache[:, 1].transpose(1, 0, 2), out=out.reshape(8, 1, 64))
 
 
-def _taylor_softmax_in_order(a: Array, out: Array) -> None:
-    _taylor(a, out)
-    out /= np.cumsum(out, axis=2)[..., -1:]
-
-
-def _transform_points(a: Array, matrix: Array, out: Array) -> None:
-    np.matmul(a.reshape(-1, 3), matrix.T, out=out.reshape(-1, 3))
-
-
-def _transform_points_in_order(a: Array, matrix: Array, out: Array) -> None:
+def _weigh_values_in_order(weights: Array, cache: Array, out: Array) -> None:
     out[...] = 0
-    for k in range(3):
-        out += a[..., k, None] * matrix[:, k]
+    for weight, value in zip(weights.T, cache[:, 1], strict=True):
+        out += (weight[:, None] * value).ravel()
 
 
-def _frame_energy_arguments(n: int) -> list[Array]:
-    frames = count_for(n, 160)
-    return [random(160 * frames + 240, dtype=np.int16), random(frames, dtype=np.int64)]
+def _causal_depthwise_arguments(n: int) -> list[Array]:
+    steps, channels = 2 * n, n // 2
+    return [
+        random(steps + 3, channels, dtype=np.int8),
+        random(4, channels, dtype=np.int8),
+        random(steps, channels, dtype=np.int32),
+    ]
 
 
-def _frame_energy(a: Array, out: Array) -> None:
-    frames = sliding_window_view(a.astype(np.int64), 400)[::160]
-    np.einsum("fk,fk->f", frames, frames, out=out)
+def _causal_depthwise(a: Array, taps: Array, out: Array) -> None:
+    # Each product fits in 16 bits, though their sum does not.
+    values, weights = a.astype(np.int16), taps.astype(np.int16)
+    product = values[:-3] * weights[0]
+    np.copyto(out, product)
+    for k in range(1, 4):
+        out += np.multiply(values[k : k + len(out)], weights[k], out=product)
 
 
-def _block_sad_arguments(n: int) -> list[Array]:
-    blocks = max(n // 16, 1)
-    frames = [random(16 * blocks, 16 * blocks, dtype=np.uint8) for _ in range(2)]
-    return [*frames, random(blocks, blocks, dtype=np.int32)]
+def _column_moments(a: Array, out: Array) -> None:
+    features = a[:, 1:]
+    np.matmul(np.ones(len(a)), features, out=out[0])
+    np.einsum("ij,ij->j", features, features, out=out[1])
 
 
-def _block_sad(a: Array, b: Array, out: Array) -> None:
-    size = np.maximum(a, b)
-    size -= np.minimum(a, b)
-    columns = size.reshape(len(out), 16, -1).sum(axis=1, dtype=np.uint16)
-    columns.reshape(*out.shape, 16).sum(axis=2, dtype=np.int32, out=out)
+def _column_moments_in_order(a: Array, out: Array) -> None:
+    out[...] = 0
+    for row in a[:, 1:]:
+        out[0] += row
+        out[1] += row * row
 
 
-def _triangular_matvec_arguments(n: int) -> list[Array]:
-    return [random(n, n, dtype=np.float64).T, *(random(n, dtype=np.float64) for _ in range(2))]
+def _waveform_envelope_shapes(n: int) -> list[Shape]:
+    buckets = count_for(n, 400)
+    return [(4, 100 * buckets), (4, buckets, 2)]
 
 
-def _triangular_matvec(a: Array, x: Array, out: Array) -> None:
-    # In bands, only the blocks on the diagonal need a mask.
-    lower = np.tri(BAND, k=-1)
-    np.copyto(out, x)
-    for left in range(0, len(a), BAND):
-        band, below = slice(left, left + BAND), slice(left + BAND, None)
-        block = a[band, band]
-        out[band] += (block * lower[: len(block), : len(block)]) @ x[band]
-        out[below] += a[below, band] @ x[band]
+def _waveform_envelope(a: Array, out: Array) -> None:
+    samples, starts, pairs = a.ravel(), np.arange(0, a.size, 100), out.reshape(-1, 2)
+    np.minimum.reduceat(samples, starts, out=pairs[:, 0])
+    np.maximum.reduceat(samples, starts, out=pairs[:, 1])
 
 
-def _triangular_matvec_in_order(a: Array, x: Array, out: Array) -> None:
-    np.copyto(out, x)
-    for j, value in enumerate(x):
-        out[j + 1 :] += a[j + 1 :, j] * value
+def _slab_projection_shapes(n: int) -> list[Shape]:
+    side = side_for(n, 40)
+    return [(40, side, side), (5, side, side)]
+
+
+def _integral_image_arguments(n: int) -> list[Array]:
+    table = random(n + 1, n + 1, dtype=np.uint32)
+    table[0] = table[:, 0] = 0
+    return [random(n, n, dtype=np.uint8), table]
+
+
+def _integral_image(a: Array, out: Array) -> None:
+    # Adding whole rows avoids the strided walk of a cumsum down the columns.
+    rows = out[:, 1:]
+    np.cumsum(a, axis=1, dtype=np.uint32, out=rows[1:])
+    for above, row in pairwise(rows):
+        np.add(row, above, out=row)
 
 
 CASES = [
     Case(
-        "taylor_softmax",
-        arrays(np.float32, lambda n: [(4, n // 2, n // 2)] * 2),
-        _taylor_softmax,
-        _taylor_softmax_in_order,
+        "weigh_values",
+        arrays(np.float32, _weigh_values_shapes),
+        _weigh_values,
+        _weigh_values_in_order,
     ),
+    Case("causal_depthwise", _causal_depthwise_arguments, _causal_depthwise),
     Case(
-        "stripe_parity",
-        arrays(np.int64, lambda n: [(count_for(n, 384) * 384,), (count_for(n, 384), 64)]),
-        lambda a, out: np.bitwise_xor.reduce(a.reshape(-1, 6, 64), axis=1, out=out),
+        "column_moments",
+        arrays(np.float64, lambda n: [(4 * n, n // 4 + 1), (2, n // 4)]),
+        _column_moments,
+        _column_moments_in_order,
     ),
+    Case("waveform_envelope", arrays(np.int16, _waveform_envelope_shapes), _waveform_envelope),
     Case(
-        "transform_points",
-        lambda n: [random(n // 2, n * 2 // 3, 3), random(3, 3), random(n // 2, n * 2 // 3, 3)],
-        _transform_points,
-        _transform_points_in_order,
+        "slab_projection",
+        arrays(np.int16, _slab_projection_shapes),
+        lambda a, out: a.reshape(len(out), 8, -1).max(axis=1, out=out.reshape(len(out), -1)),
     ),
-    Case("frame_energy", _frame_energy_arguments, _frame_energy),
-    Case("block_sad", _block_sad_arguments, _block_sad),
-    Case(
-        "triangular_matvec",
-        _triangular_matvec_arguments,
-        _triangular_matvec,
-        _triangular_matvec_in_order,
-    ),
+    Case("integral_image", _integral_image_arguments, _integral_image),
 ]
