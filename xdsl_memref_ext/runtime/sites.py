@@ -23,6 +23,7 @@ from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
+from xdsl_memref_ext.transforms.loops.fusion import fuse_nests
 from xdsl_memref_ext.transforms.loops.kernel import emit_plan
 from xdsl_memref_ext.transforms.loops.ranking import version_unranked_copies
 from xdsl_memref_ext.transforms.module_symbols import (
@@ -124,9 +125,11 @@ def plan_at_run_time(
     symbols, sites = ModuleSymbols(module), []
     called = {referenced_name(op) for op in module.walk() if op.name == "func.call"}
     slots: dict[object, SSAValue] = {}
-    for op, found in list(find_nests(module, Symbolic())):
-        if isinstance(found, str):
-            continue
+    nests = {
+        op: found for op, found in find_nests(module, Symbolic()) if not isinstance(found, str)
+    }
+    # Where a fused nest has no plan, each of its members may still have one.
+    for op, found in [*fuse_nests(module, nests), *nests.items()]:
         site = Site(found, target)
         if len(site.symbols) + len(found.inputs) <= _MAX_PARAMETERS:
             emit, name = PointerEmitter(op.next_op or op, symbols), f"{PREFIX}site.{len(sites)}"
@@ -182,5 +185,5 @@ def _call_site(
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
-    if not is_optimized and len(found.nests) == 1:
+    if not is_optimized and len(found.nests) == 1 and not found.nests[0].is_fused:
         op.attributes[AS_WRITTEN] = UnitAttr()

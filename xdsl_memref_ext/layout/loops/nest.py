@@ -56,6 +56,8 @@ class Nest:
     body: int | None = 0
     # Along this many last axes, it reads all that it reads before it writes anything.
     copied_axes: int = 0
+    # The program runs all iterations of one part of the body before those of the next.
+    is_fused: bool = False
     # Of the body: how many ops compute, and the bytes of its widest value.
     work: int = 0
     widest: int = 1

@@ -18,6 +18,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.staging import PlanFree, staged, through_temporary
 from xdsl_memref_ext.layout.loops.strips import (
     VALUE_BYTES,
@@ -73,12 +74,18 @@ def _plan_overlapping_copy(nest: Nest, oracle: Oracle, target: Target) -> list[S
     return through_temporary(nest, oracle, _free_planner(oracle, target))
 
 
+def _go_alike(nest: Nest, oracle: Oracle) -> bool:
+    """Whether all streams have their neighbours along one axis. Else the parts do better alone."""
+    orders = (fastest_first(stream, range(nest.rank), oracle) for stream in nest.in_memory)
+    return len({order[0] for order in orders if len(order) > 1}) < 2
+
+
 def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Schedule], str]:
     """The schedules, and a remark if they keep the written order."""
     original = specialized(original, oracle)
     nest = join_streams(original, oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
-    if fixed != 0 and may_interchange(nest, oracle):
+    if fixed != 0 and not nest.is_fused and may_interchange(nest, oracle):
         distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
         nest = nest.with_axes(sorted(range(nest.rank), key=distances.__getitem__))
         fixed = loops_to_keep(nest, oracle)
@@ -89,6 +96,8 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     free = [
         a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)
     ]
+    if nest.is_fused and not (fixed == 0 and len(free) == nest.rank and _go_alike(nest, oracle)):
+        return [], _DEPENDENT
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
     is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
     if is_usable and all(axis in free and axis + 1 in free for axis, _ in nest.ragged):

@@ -31,7 +31,7 @@ def _read(op: Operation, symbolic: Symbolic) -> LoopNest | str:
         return str(reason)
 
 
-def _is_small(found: LoopNest) -> bool:
+def is_small(found: LoopNest) -> bool:
     return isinstance(found.points, int) and found.points < _MIN_STATIC_POINTS
 
 
@@ -42,7 +42,7 @@ def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, L
             continue
         if is_nest(inner):
             found = _read(inner, symbolic)
-            if not isinstance(found, str) and _is_small(found):
+            if not isinstance(found, str) and is_small(found):
                 yield inner, "it is small enough for LLVM to unroll"
                 continue
             yield inner, found

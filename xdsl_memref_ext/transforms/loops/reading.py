@@ -13,7 +13,7 @@ from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
-from xdsl_memref_ext.layout.expr import Symbol, as_atom
+from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.induction import (
     COUNTED_LOOPS,
@@ -167,18 +167,26 @@ def _trace_copy(tracer: Tracer, source: SSAValue, target: SSAValue) -> None:
     sizes = zip(*(tracer.symbolic.view(operand).sizes for operand in (source, target)))
     indices = [tracer.new_axis(a if isinstance(a, int) else b) for a, b in sizes]
     word = min(size & -size, 8)
-    part, bits = tracer.new_axis(size // word), tracer.fresh(IntegerType(8 * word))
+    _trace_move(tracer, source, target, indices, word, tracer.new_axis(size // word))
+
+
+def _trace_move(
+    tracer: Tracer, source: SSAValue, target: SSAValue, indices: Sequence[Num], word: int, part: Num
+) -> None:
+    bits = tracer.fresh(IntegerType(8 * word))
     for step, memref in ((Load, source), (Store, target)):
         access = tracer.word_access(memref, indices, word, part, is_store=step is Store)
         tracer.steps.append(step(access, bits))
 
 
 def _trace_structured(
-    tracer: Tracer, description: Structured, ops: Sequence[Operation], data: set[SSAValue]
+    tracer: Tracer,
+    description: Structured,
+    ops: Sequence[Operation],
+    data: set[SSAValue],
+    indices: Sequence[Num],
 ) -> None:
     operands = (*description.inputs, *description.outputs)
-    shapes = operand_shapes(description, tracer.symbolic)
-    indices = [tracer.new_axis(extent) for extent in loop_extents(description, shapes)]
     places = [apply_map(affine_map, indices) for affine_map in description.maps]
     for argument, operand, place in zip(description.body.args, operands, places):
         if argument in data:
@@ -198,11 +206,31 @@ def _trace_structured(
         tracer.store(result, output, place)
 
 
+def _wanted_by(description: Structured) -> list[SSAValue]:
+    scalars = (value for value in description.inputs if not isinstance(value.type, MemRefType))
+    return [*cast(Operation, description.body.last_op).operands, *scalars]
+
+
+def trace_elementwise(tracer: Tracer, op: Operation, indices: Sequence[Num]) -> None:
+    """A linalg op, or a copy of single words, in loops that are already there."""
+    if description := structured(op):
+        ops = _levels(op, body_ops(op))[0].before
+        data = _data_of(ops, _wanted_by(description))
+        return _trace_structured(tracer, description, ops, data, indices)
+    source, target = op.operands
+    _trace_move(
+        tracer, source, target, indices, element_bytes(ranked_type(source).element_type) or 0, 0
+    )
+
+
 def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
     if level.op.name == "memref.copy":
         _trace_copy(tracer, *level.op.operands)
     elif description := structured(level.op):
-        _trace_structured(tracer, description, level.before, data)
+        extents = loop_extents(description, operand_shapes(description, tracer.symbolic))
+        _trace_structured(
+            tracer, description, level.before, data, list(map(tracer.new_axis, extents))
+        )
     else:
         _enter_loop(tracer, level.op, data)
         _trace(tracer, level.before, data)
@@ -211,8 +239,7 @@ def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
 def _read_perfect(tracer: Tracer, levels: Sequence[_Level], handed: Sequence[SSAValue]) -> None:
     wanted = list(handed)
     if description := structured(levels[-1].op):
-        wanted += cast(Operation, description.body.last_op).operands
-        wanted += (value for value in description.inputs if not isinstance(value.type, MemRefType))
+        wanted += _wanted_by(description)
     data = _data_of([op for level in levels for op in level.before], wanted)
     for level in levels:
         tracer.is_hoisting = level is not levels[-1]

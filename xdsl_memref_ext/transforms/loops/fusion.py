@@ -1,0 +1,123 @@
+"""Reads copies and elementwise ops that follow one another on one buffer as a single nest.
+
+Each of them alone would go over the whole buffer, often for a part of each cache line.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import cast
+
+from xdsl.dialects import scf
+from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineMap
+
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided
+from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
+from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
+from xdsl_memref_ext.transforms.emitter import Emitter
+from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
+from xdsl_memref_ext.transforms.loops.finding import is_small, move_here
+from xdsl_memref_ext.transforms.loops.reading import trace_elementwise
+from xdsl_memref_ext.transforms.loops.tracing import Tracer
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.symbolic import Symbolic
+
+_MAX_MEMBERS = 6
+# These only compute, even where a check before them would have failed.
+_HARMLESS = ("arith.", "affine.apply", "memref.subview", "memref.transpose", "memref.expand_shape")
+
+
+def _may_move_up(op: Operation) -> bool:
+    if op.name == "memref.dim":
+        axis = getattr(op.operands[1].owner, "name", "")
+        return isinstance(op.operands[0].type, MemRefType) and axis == "arith.constant"
+    return op.name.startswith(_HARMLESS) and op.name not in DIVISIONS
+
+
+def _extents(op: Operation, symbolic: Symbolic) -> tuple[Num, ...] | None:
+    """Those of its outputs, if it writes each of their elements once."""
+    kinds = [kind for kind in op.operand_types if isinstance(kind, MemRefType)]
+    if AS_WRITTEN in op.attributes or not all(map(is_strided, kinds)):
+        return None
+    if op.name == "memref.copy":
+        is_plain = len(kinds) == 2 and element_bytes(kinds[0].element_type) in (1, 2, 4, 8)
+        return symbolic.view(op.operands[1]).sizes if is_plain else None
+    if not (description := structured(op)) or op.results or not description.outputs:
+        return None
+    maps = description.maps[len(description.inputs) :]
+    is_plain = all(one == AffineMap.identity(one.num_dims) for one in maps)
+    return symbolic.view(description.outputs[0]).sizes if is_plain else None
+
+
+def _bases(op: Operation, symbolic: Symbolic) -> set[SSAValue]:
+    return {symbolic.base(value) for value in op.operands if isinstance(value.type, MemRefType)}
+
+
+def _groups(block: Block, symbolic: Symbolic) -> Iterator[list[Operation]]:
+    group: list[Operation] = []
+    bases: set[SSAValue] = set()
+    for op in block.ops:
+        if _may_move_up(op) or calls(op, CHECK):
+            continue
+        extents = _extents(op, symbolic)
+        own = _bases(op, symbolic) if extents else set[SSAValue]()
+        if not (
+            own & bases and len(group) < _MAX_MEMBERS and extents == _extents(group[0], symbolic)
+        ):
+            yield group
+            group, bases = [], set()
+        group, bases = [*group, op], bases | own
+    yield group
+
+
+def _read(members: Sequence[Operation], symbolic: Symbolic) -> LoopNest:
+    """Each member is the root in turn, since only what is in its own body is inside the nest."""
+    tracer = Tracer(members[0], symbolic, found := LoopNest())
+    indices = [tracer.new_axis(extent) for extent in _extents(members[0], symbolic) or ()]
+    for tracer.root in members:
+        trace_elementwise(tracer, tracer.root, indices)
+    tracer.finish(len(indices))
+    found.nests[0] = replace(found.nests[0], is_fused=True)
+    return found
+
+
+def _wrap(members: Sequence[Operation], found: LoopNest, symbolic: Symbolic) -> Operation:
+    """One op that holds the members and the checks between them. The nest needs those to pass."""
+    ops = [members[0]]
+    while ops[-1] is not members[-1]:
+        ops.append(cast(Operation, ops[-1].next_op))
+    emit = Emitter(cast(Operation, members[-1].next_op))
+    emit.location = members[0].location
+    wrapper = emit.create(scf.IfOp, [emit.condition(1)], (), [emit.region(lambda: ()), Region()])
+    with emit.scope(wrapper.regions[0].block.last_op):
+        for op in (op for op in ops if not _may_move_up(op)):
+            move_here(emit, op)
+            if calls(op, CHECK):
+                found.positive.append(symbolic.symbol(op.operands[0], 0, 1).expr)
+    return wrapper
+
+
+def _blocks(op: Operation, planned: Collection[Operation]) -> Iterator[Block]:
+    if op not in planned and AS_WRITTEN not in op.attributes:
+        for block in (block for region in op.regions for block in region.blocks):
+            yield block
+            for inner in block.ops:
+                yield from _blocks(inner, planned)
+
+
+def fuse_nests(
+    module: ModuleOp, planned: Collection[Operation]
+) -> list[tuple[Operation, LoopNest]]:
+    """Wraps each group outside the `planned` ops in one op, and gives that with its nest."""
+    symbolic, blocks = Symbolic(), list(_blocks(module, planned))
+    fused: list[tuple[Operation, LoopNest]] = []
+    for members in [g for block in blocks for g in _groups(block, symbolic) if len(g) > 1]:
+        with suppress(Unplannable):
+            found = _read(members, symbolic)
+            if not is_small(found):
+                fused.append((_wrap(members, found, symbolic), found))
+    return fused
