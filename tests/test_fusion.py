@@ -83,3 +83,27 @@ def test_check_between_two_ops_fails_after_the_first_has_run():
     with pytest.raises(ext.RuntimeCheckError, match=":10:3: 'linalg.copy' op shapes differ"):
         kernel(a, a[1:], out := np.zeros(40_000, "i2"))
     np.testing.assert_array_equal(out, [1, 0] * 20_000)
+
+
+@pytest.mark.parametrize("target", [((40, 50), 100, (50, 1)), ((40, 50), 100, (0, 1))])
+@pytest.mark.parametrize("shift", [0, 50])
+def test_second_op_sees_all_that_the_first_wrote(target, shift):
+    text = f"""!m = {strided(2, "i32")}
+    func.func @kernel(%a: !m, %b: !m, %c: !m, %d: !m) {{
+      %c0 = arith.constant 0 : index
+      %m = memref.dim %a, %c0 : !m
+      %x = memref.subview %b[0, 0] [%m, 50] [1, 1] : !m to !rows
+      %y = memref.subview %d[0, 0] [%m, 50] [1, 1] : !m to !rows
+      linalg.add ins(%a, %x : !m, !rows) outs(%x : !rows)
+      linalg.add ins(%a, %c : !m, !m) outs(%y : !rows)
+      return
+    }}""".replace("!rows", "memref<?x50xi32, strided<[?, ?], offset: ?>>")
+    shape, first, strides = target
+    views = [
+        (shape, 3000, (50, 1)),
+        target,
+        (shape, first + shift, strides),
+        (shape, 6000, (50, 1)),
+    ]
+    fused, *_ = check_against_written(text, "i4", (views, 8000), {})
+    assert bool(fused.schedules) == (shift == 0 and strides[0] != 0)

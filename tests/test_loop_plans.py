@@ -354,13 +354,13 @@ def test_views_that_take_turns_in_each_row(data, rows, pitch, element, machine):
     check_against_written(text, DTYPES[element], (views, (2 * rows + 5) * pitch + 8), machine)
 
 
-@pytest.mark.parametrize("starts", [(0, 4), (4, 0), (3, 0), (13, 0)])
-def test_fields_of_records_are_independent(starts):
+@pytest.mark.parametrize("starts", [(gap, 24) for gap in (*range(1, 8), *range(41, 48))])
+def test_fields_of_records_are_independent_unless_they_meet(starts):
     kind = strided(2, "f32")
     text = f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n linalg.add ins(%a, %b : {kind}, {kind}) outs(%b : {kind})\n return\n}}"
     views = [((100, 3), start, (8, 1)) for start in starts]
-    (plan,) = check_against_written(text, "f4", (views, 820), {})
-    assert not plan.remark and plan.schedules[0].fixed == 0
+    (plan,) = check_against_written(text, "f4", (views, 860), {})
+    assert (not plan.remark and plan.schedules[0].fixed == 0) == (starts[0] % 8 in (3, 4, 5))
 
 
 def test_masked_store_of_every_other_lane_compiles():

@@ -194,3 +194,10 @@ def test_sums_over_rows_are_vectorized_across_a_strip(shape, in_place):
     (plan,) = plans_of(jitted)
     assert plan.strips and not any(made.is_scalar for made in plan.schedules)
     assert plan.threads == (2 if a.nbytes > 8 << 20 else 1)
+
+
+def test_strips_of_an_output_whose_rows_go_backwards():
+    text = SHARES_OF_ROWS.replace("memref<?x?xf32>", strided(2, "f32"))
+    views = [((300, 40), 0, (40, 1)), ((300, 40), 23_960, (-40, 1))]
+    plan, *_ = check_against_written(text, "f4", (views, 24_000), {"block_bytes": 512})
+    assert plan.strips.height < 100
