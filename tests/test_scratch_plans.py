@@ -201,3 +201,12 @@ def test_strips_of_an_output_whose_rows_go_backwards():
     views = [((300, 40), 0, (40, 1)), ((300, 40), 23_960, (-40, 1))]
     plan, *_ = check_against_written(text, "f4", (views, 24_000), {"block_bytes": 512})
     assert plan.strips.height < 100
+
+
+def test_sum_that_starts_from_the_sum_before_it():
+    second = SHARES_OF_ROWS[SHARES_OF_ROWS.index("%total =") : SHARES_OF_ROWS.index("%is_negative")]
+    first = second.replace("%total", "%once")
+    text = SHARES_OF_ROWS.replace(second, first + second.replace("%zero", "%once"))
+    views = [((50, 40), start, (40, 1)) for start in (0, 2000)]
+    plan, *_ = check_against_written(text, "f4", (views, 4000), {})
+    assert len(plan.schedules) == 3

@@ -270,14 +270,15 @@ def _read_round_inner_loops(
     for level in outer:
         tracer.is_hoisting = level is not outer[-1]
         _trace_level(tracer, level, data)
+    firsts = [tracer.value(value)[0] for value in chain[0][0]]
     outer_count, tracer.steps = len(tracer.counters), body.inner
     for result, *names in zip(inner[0].op.results, *(link[1] for link in chain)):
         tracer.values.update(dict.fromkeys([result, *names], (tracer.fresh(result.type),)))
     for level in inner:
         tracer.is_hoisting = level is not inner[-1]
         _trace_level(tracer, level, data)
-    for ends in zip(chain[0][0], chain[0][1], chain[-1][2]):
-        first, name, following = (tracer.value(value)[0] for value in ends)
+    for first, *ends in zip(firsts, chain[0][1], chain[-1][2]):
+        name, following = (tracer.value(value)[0] for value in ends)
         body.carried.append((first, name, following))
     tracer.steps = body.after
     _trace(tracer, outer[-1].after, data)
