@@ -316,3 +316,14 @@ def test_ops_built_with_the_classes_of_xdsl_run():
     matrix, out = numbers([4, 4]), numbers([4, 4])
     ext.jit(module).f(numbers([4]), numbers([5]), matrix, 0.0, numbers([4], "i1"), out)
     np.testing.assert_array_equal(out, matrix.T + matrix @ matrix)
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_op_on_tensors_is_a_compile_error(checks):
+    text = """!t = tensor<999xf32>
+    func.func @f(%a: !t) -> !t {
+      %r = linalg.add ins(%a, %a : !t, !t) outs(%a : !t) -> !t
+      return %r : !t
+    }"""
+    with pytest.raises(ext.CompileError, match=":3:.*works on tensors"):
+        ext.jit(text, checks=checks)

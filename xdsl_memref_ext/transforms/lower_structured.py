@@ -9,6 +9,7 @@ from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
+from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
@@ -57,6 +58,8 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
             emitter.store_element(emitter.load_element(source, indices), target, indices)
 
         return emit_nest(emitter, emitter.symbolic.view(target).sizes, copy)
+    if op.results:
+        raise error_at(op, "cannot be lowered: it works on tensors, so bufferize it first")
     operands = (*description.inputs, *description.outputs)
 
     def body(indices: list[Num]) -> None:

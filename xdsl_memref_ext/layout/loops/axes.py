@@ -8,6 +8,7 @@ from math import prod
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.order import PAGE
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
 from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
 from xdsl_memref_ext.layout.loops.target import Target
@@ -65,8 +66,11 @@ def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]
 def _folds_long_rows(nest: Nest, oracle: Oracle) -> bool:
     """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
     sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
-    if not nest.folds_integers or not sizes:
+    if not nest.folds_freely or not sizes:
         return False
+    if not nest.folds_integers:
+        # It is slow with floats, but rows of whole pages would crowd the cache in a tile.
+        return oracle.suggests(fn.eq(fn.mod(nest.extents[-1] * min(sizes), PAGE), 0))
     least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // max(min(sizes), 4)
     return oracle.suggests(fn.le(least, nest.extents[-1]))
 
