@@ -210,3 +210,11 @@ def test_sum_that_starts_from_the_sum_before_it():
     views = [((50, 40), start, (40, 1)) for start in (0, 2000)]
     plan, *_ = check_against_written(text, "f4", (views, 4000), {})
     assert len(plan.schedules) == 3
+
+
+def test_crowded_stores_are_staged_even_if_the_tile_takes_whole_axes():
+    a = buffer_of(1 << 17, "i1").reshape(2, 16, 32, 2, 8, 8).transpose(5, 4, 2, 0, 3, 1)
+    with eager_planner(64):
+        (kernel := ext.jit(copy_text(6, "i8")).kernel)(a, out := np.zeros(a.shape, "i1"))
+    np.testing.assert_array_equal(out, a)
+    assert plans_of(kernel)[0].schedules[0].stages

@@ -54,21 +54,31 @@ def through_temporary(nest: Nest, oracle: Oracle, plan_free: PlanFree) -> list[S
 
 
 class _Stager(LoopOrder):
-    def _has_gaps(self, stream: Stream) -> bool:
+    def _is_large_with_gaps(self, stream: Stream) -> bool:
         """Gaps are cheap to close along a row, and make a tile use little of each line."""
         run = len(stream.offsets)
         for axis in fastest_first(stream, self.free, self.oracle):
             if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
-                return run * stream.size <= PIECE_BYTES
+                is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
+                return run * stream.size <= PIECE_BYTES and self.oracle.is_given(is_large)
             run = stride * self.oracle.value(self.nest.extents[axis])
         return False
 
-    def gains_from_scratch(self, stream: Stream) -> bool:
-        if max(stream.offsets) - min(stream.offsets) >= len(stream.offsets):
-            return False
-        is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
-        if not stream.stores and self._has_gaps(stream) and self.oracle.is_given(is_large):
-            return True
+    def gaining_streams(self) -> list[Stream]:
+        """A tile that takes the whole of the crossing axes needs help only if very crowded."""
+        crossing = [stream for stream in self.crossing() if not stream.stores]
+        inputs = crossing or [stream for stream in self.large if not stream.stores]
+        return [
+            stream
+            for stream in dict.fromkeys([*inputs, self.store])
+            if max(stream.offsets) - min(stream.offsets) < len(stream.offsets)
+            and (
+                (stream in crossing and self._is_large_with_gaps(stream))
+                or self._is_crowded(stream, 1 if crossing else 4)
+            )
+        ]
+
+    def _is_crowded(self, stream: Stream, factor: int) -> bool:
         addresses = {0}
         for axis, step in enumerate(self.steps):
             addresses = {
@@ -76,7 +86,7 @@ class _Stager(LoopOrder):
             }
         lines = {address // CACHE_LINE for address in addresses}
         most = max(Counter(line % (PAGE // CACHE_LINE) for line in lines).values())
-        if most < (_CROWDED_STORE if stream.stores else _CROWDED_LOAD):
+        if most < factor * (_CROWDED_STORE if stream.stores else _CROWDED_LOAD):
             return False
         for axis, step in enumerate(self.steps):
             if step > 1:
@@ -127,7 +137,7 @@ class _Stager(LoopOrder):
     def staged(self, chosen: Sequence[Stream], plan_free: PlanFree) -> Schedule:
         is_large = len(chosen) > 1 and self.reach(self.store) >= _LARGE_ARRAY_BYTES
         block_bytes = _LARGE_BLOCK_BYTES if is_large else _BLOCK_BYTES
-        shape = self._block_shape([self.store, *self.crossing()], block_bytes)
+        shape = self._block_shape([self.store, *(self.crossing() or self.large)], block_bytes)
         nest = self.nest.map_numbers(self.oracle.known)
         block = replace(nest, extents=tuple(shape))
         for axis in (axis for axis, length in enumerate(shape) if length == 1):
@@ -167,12 +177,7 @@ def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree
     if any(stream.loads for stream in nest.written):
         return direct
     stager = _Stager(tile, range(nest.rank), oracle, target)
-    inputs = [stream for stream in stager.crossing() if not stream.stores]
-    chosen = (
-        list(filter(stager.gains_from_scratch, dict.fromkeys([*inputs, stager.store])))
-        if inputs
-        else []
-    )
+    chosen = stager.gaining_streams()
     if not chosen or not oracle.is_given(fn.le(_BLOCK_BYTES, stager.footprint(stager.store))):
         return direct
     return stager.staged(chosen, plan_free)

@@ -12,7 +12,7 @@ from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _SCALARS_AT_ONCE = 4
-_LARGE_TILE_INSTRUCTIONS = 8000
+_LARGE_TILE_INSTRUCTIONS = 400
 
 
 class _Search(Shapes):
@@ -53,8 +53,9 @@ class _Search(Shapes):
             -(-extents[a] // tile.steps[a]) * tile.steps[a] / extents[a] for a in self.free
         )
         cost = tile.cost(self.target, repeats)
-        # Of two tiles that are about as fast, the smaller takes less time to compile.
-        return cost * redone * (1 + cost * prod(tile.steps) / _LARGE_TILE_INSTRUCTIONS)
+        # Of two tiles that are about as fast, a large one takes longer to compile.
+        excess = max(cost * prod(tile.steps) / _LARGE_TILE_INSTRUCTIONS - 1, 0)
+        return cost * redone * (1 + excess / 16)
 
     def best(self) -> Tile:
         narrowest = min(stream.size for stream in self.nest.in_memory)

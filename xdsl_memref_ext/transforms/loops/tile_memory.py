@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from itertools import product
-from math import gcd
+from math import gcd, prod
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith, vector
@@ -27,6 +27,8 @@ from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_array
+
+_MANY_ROWS = 8
 
 Ranges = Mapping[int, tuple[Num, Num]]
 """For some axes, the indices in a tile that are its own. An edge tile shares the rest."""
@@ -109,15 +111,24 @@ class TileMemory:
     def _pointers(self, stream: Stream, origin: Sequence[Num], window: Window) -> list[SSAValue]:
         emit, tile = self.emit, self.tile
         start = emit.at(emit.pointer(stream.base), stream.address(origin) - stream.base)
-        offset = (
-            stream.address(row_indices(stream, window.row))
-            - stream.base
-            + window.start * stream.size
+        if self._has_many_rows(stream):
+            # LLVM would give each row a counter of its own in each loop. This hides how it moves.
+            start = emit.once(
+                ("hidden", start), lambda: emit.intrinsic("ptrmask", start, -1, result=start.type)
+            )
+        row = stream.address(row_indices(stream, window.row)) - stream.base
+        copies = 1 if tile.is_one_access(stream, window) else tile.copies
+        step = stream.strides[tile.lead] * tile.shape[tile.lead] * stream.size if copies > 1 else 0
+        # Constants come last, where they are part of the instruction.
+        moves = (
+            sorted((copy * step, row, window.start * stream.size), key=lambda n: isinstance(n, int))
+            for copy in range(copies)
         )
-        if tile.is_one_access(stream, window):
-            return [emit.at(start, offset)]
-        step = stream.strides[tile.lead] * tile.shape[tile.lead] * stream.size
-        return [emit.at(emit.at(start, copy * step), offset) for copy in range(tile.copies)]
+        return [reduce(emit.at, parts, start) for parts in moves]
+
+    def _has_many_rows(self, stream: Stream) -> bool:
+        steps = zip(self.tile.steps, stream.strides)
+        return prod(n for n, stride in steps if not isinstance(stride, int)) >= _MANY_ROWS
 
     def _load_window(self, stream: Stream, origin: Sequence[Num], window: Window) -> SSAValue:
         pointers, word = self._pointers(stream, origin, window), IntegerType(8 * stream.size)
