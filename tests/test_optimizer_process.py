@@ -58,11 +58,17 @@ def test_it_starts_again_after_it_was_killed():
     assert compiles_with_vectors()
 
 
-@pytest.mark.parametrize("executable", ["/bin/false", "/no/such/python"])
+@pytest.mark.parametrize("executable", ["/bin/false", "/no/such/python", None])
 def test_without_it_loops_are_not_vectorized(executable):
     optimizer._stop()
     with patch.object(sys, "executable", executable):
         assert not compiles_with_vectors()
+
+
+def test_it_starts_with_a_path_object_in_the_module_path(tmp_path):
+    optimizer._stop()
+    with patch.object(sys, "path", [*sys.path, tmp_path]):
+        assert compiles_with_vectors()
 
 
 def test_interrupted_request_leaves_no_answer_behind():

@@ -47,12 +47,12 @@ _server: Any = None
 
 def _start() -> Any:
     return subprocess.Popen(
-        [sys.executable, "-P", __file__],
+        [sys.executable or "", "-P", __file__],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(str(path) for path in sys.path if path)},
         start_new_session=True,
     )
 

@@ -88,6 +88,7 @@ class _Stager(LoopOrder):
         most = max(Counter(line % (PAGE // CACHE_LINE) for line in lines).values())
         if most < factor * (_CROWDED_STORE if stream.stores else _CROWDED_LOAD):
             return False
+        # Asking puts it in the guard, so that rows that do not clash get another plan.
         for axis, step in enumerate(self.steps):
             if step > 1:
                 self.clashes(stream, axis)
