@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.cases.case import Array, Case, Function, random
-from benchmarks.cases.shapes import BAND, arrays, count_for
+from benchmarks.cases.shapes import BAND, arrays, count_for, grid_for
 
 
 def _permute(*axes: int) -> Function:
@@ -61,6 +61,16 @@ def _mirror_triangle(a: Array) -> None:
         np.copyto(block, block.T, where=upper[: len(block), : len(block)])
 
 
+def _untile_fortran_arguments(n: int) -> list[Array]:
+    down, across = grid_for(n, 256)
+    matrix = random(16 * across, 16 * down + 8, dtype=np.float64).T
+    return [random(down, across, 16, 16, dtype=np.float64), matrix[:-8]]
+
+
+def _untile_fortran(a: Array, out: Array) -> None:
+    np.copyto(out.T.reshape(a.shape[1], 16, len(a), 16), a.transpose(1, 3, 0, 2))
+
+
 CASES = [
     Case("transpose", arrays(np.float32, lambda n: [(n, n), (n, n)]), _permute(1, 0)),
     Case(
@@ -97,4 +107,5 @@ CASES = [
     Case("kv_append", _kv_append_arguments, _kv_append),
     Case("pack_panels", _pack_panels_arguments, _pack_panels),
     Case("mirror_triangle", arrays(np.complex64, lambda n: [(n, n)]), _mirror_triangle),
+    Case("untile_fortran", _untile_fortran_arguments, _untile_fortran),
 ]

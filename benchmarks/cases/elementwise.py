@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.cases.case import Array, Case, random
-from benchmarks.cases.shapes import Shape, arrays, count_for
+from benchmarks.cases.shapes import Shape, arrays, count_for, side_for
 
 
 def _c_order(n: int) -> Array:
@@ -91,6 +92,56 @@ def _dequantize(a: Array, scale: Array, out: Array) -> None:
     np.multiply(a.reshape(-1, 32), scale.reshape(-1, 1), out=out.reshape(-1, 32))
 
 
+def _white_balance_arguments(n: int) -> list[Array]:
+    raw, out = (random(n // 2 * 2, n // 2 * 2, dtype=np.uint16) for _ in range(2))
+    return [raw, np.array([[497, 256], [259, 402]], np.uint16), out]
+
+
+def _white_balance(a: Array, gains: Array, out: Array) -> None:
+    width = a.shape[1]
+    scaled = a.reshape(-1, 2 * width) * np.tile(gains.astype(np.uint32), width // 2).ravel()
+    scaled >>= 8
+    np.minimum(scaled.reshape(a.shape), 65535, out=out, casting="unsafe")
+
+
+def _relative_bias_shapes(n: int) -> list[Shape]:
+    tokens = side_for(n, 6)
+    return [(6, tokens, tokens), (6, 2 * tokens - 1), (6, tokens, tokens)]
+
+
+def _relative_bias(a: Array, table: Array, out: Array) -> None:
+    np.add(a, sliding_window_view(table, a.shape[1], axis=1)[:, ::-1], out=out)
+
+
+def _unpack_nibbles(a: Array, out: Array) -> None:
+    low = a * np.int8(16)
+    low >>= 4
+    out[:, ::2] = low
+    out[:, 1::2] = a >> 4
+
+
+def _window_frames_arguments(n: int) -> list[Array]:
+    frames = count_for(n, 256)
+    return [random(128 * frames + 128, 2, dtype=np.int16), random(256), random(frames, 256)]
+
+
+def _window_frames(a: Array, window: Array, out: Array) -> None:
+    np.multiply(sliding_window_view(a[:, 0].astype(np.float32), 256)[::128], window, out=out)
+
+
+def _token_residual_shapes(n: int) -> list[Shape]:
+    side = side_for(n, 96)
+    return [(96, side, side), (side * side, 96), (96, side, side)]
+
+
+def _token_residual(a: Array, tokens: Array, out: Array) -> None:
+    # A run of tokens stays in the cache while each of its channels is read.
+    x, y = a.reshape(96, -1), out.reshape(96, -1)
+    for start in range(0, len(tokens), 1024):
+        run = slice(start, start + 1024)
+        np.add(x[:, run], tokens[run].T, out=y[:, run])
+
+
 CASES = [
     Case("channel_bias", lambda n: [random(3), random(n, n // 3, 3)], _channel_bias),
     _axpy("c", _c_order, _c_order),
@@ -129,4 +180,11 @@ CASES = [
     ),
     Case("drift_particles", lambda n: [random(count_for(n, 8), 8)], _drift_particles),
     Case("dequantize_groups", _dequantize_arguments, _dequantize),
+    Case("white_balance", _white_balance_arguments, _white_balance),
+    Case("relative_bias", arrays(np.float32, _relative_bias_shapes), _relative_bias),
+    Case(
+        "unpack_nibbles", arrays(np.int8, lambda n: [(n, n // 2), (n, n // 2 * 2)]), _unpack_nibbles
+    ),
+    Case("window_frames", _window_frames_arguments, _window_frames),
+    Case("token_residual", arrays(np.float32, _token_residual_shapes), _token_residual),
 ]

@@ -25,3 +25,9 @@ def count_for(n: int, width: int) -> int:
 def side_for(n: int, depth: int) -> int:
     """The side of a square that holds about n² elements, with `depth` at each point."""
     return max(round(n / depth**0.5), 2)
+
+
+def grid_for(n: int, depth: int) -> tuple[int, int]:
+    """Rows and columns of cells of `depth` elements, which hold about n² however large they are."""
+    down = side_for(n, depth)
+    return down, count_for(n, depth * down)

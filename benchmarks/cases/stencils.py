@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.cases.case import Array, Case, random
-from benchmarks.cases.shapes import arrays
+from benchmarks.cases.shapes import arrays, side_for
 
 
 def _stencil(a: Array, out: Array) -> None:
@@ -42,6 +42,25 @@ def _second_difference(a: Array, out: Array) -> None:
     out += a[:-2]
 
 
+def _green_gradient_arguments(n: int) -> list[Array]:
+    side = side_for(n, 3)
+    return [random(side, side, 3, dtype=np.uint8), random(side - 2, side - 2, 2, dtype=np.int16)]
+
+
+def _green_gradient(a: Array, out: Array) -> None:
+    green = a[..., 1].astype(np.int16)
+    out[..., 0] = green[1:-1, 2:] - green[1:-1, :-2]
+    out[..., 1] = green[2:, 1:-1] - green[:-2, 1:-1]
+
+
+def _restrict_grid(a: Array, out: Array) -> None:
+    np.add(a[:-1:2, 1::2], a[2::2, 1::2], out=out)
+    out += a[1::2, :-1:2]
+    out += a[1::2, 2::2]
+    out *= 0.125
+    out += a[1::2, 1::2] * 0.5
+
+
 CASES = [
     Case(
         "stencil",
@@ -58,5 +77,11 @@ CASES = [
         "second_difference",
         arrays(np.int64, lambda n: [(n * n,), (n * n - 2,)]),
         _second_difference,
+    ),
+    Case("green_gradient", _green_gradient_arguments, _green_gradient),
+    Case(
+        "restrict_grid",
+        arrays(np.float64, lambda n: [(n | 1, n | 1), (n // 2, n // 2)]),
+        _restrict_grid,
     ),
 ]

@@ -73,3 +73,11 @@ def mirror_triangle(a: Array) -> None:
     for i in prange(a.shape[0]):
         for j in range(i):
             a[j, i] = a[i, j]
+
+
+def untile_fortran(a: Array, out: Array) -> None:
+    for j in prange(a.shape[1]):
+        for i in range(a.shape[0]):
+            for q in range(16):
+                for p in range(16):
+                    out[16 * i + p, 16 * j + q] = a[i, j, p, q]

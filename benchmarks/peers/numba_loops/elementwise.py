@@ -73,3 +73,42 @@ def dequantize_groups(a: Array, scale: Array, out: Array) -> None:
             factor = scale[i, g]
             for k in range(32):
                 out[i, 32 * g + k] = np.float32(a[i, 32 * g + k]) * factor
+
+
+def white_balance(a: Array, gains: Array, out: Array) -> None:
+    for i in prange(a.shape[0]):
+        even, odd = np.uint32(gains[i & 1, 0]), np.uint32(gains[i & 1, 1])
+        for j in range(a.shape[1] // 2):
+            out[i, 2 * j] = min(a[i, 2 * j] * even >> 8, 65535)
+            out[i, 2 * j + 1] = min(a[i, 2 * j + 1] * odd >> 8, 65535)
+
+
+def relative_bias(a: Array, table: Array, out: Array) -> None:
+    tokens = a.shape[1]
+    for h in prange(a.shape[0]):
+        for q in range(tokens):
+            bias = table[h, tokens - 1 - q :]
+            for k in range(tokens):
+                out[h, q, k] = a[h, q, k] + bias[k]
+
+
+def unpack_nibbles(a: Array, out: Array) -> None:
+    for i in prange(a.shape[0]):
+        for j in range(a.shape[1]):
+            byte = a[i, j]
+            out[i, 2 * j] = np.int8(byte << 4) >> 4
+            out[i, 2 * j + 1] = byte >> 4
+
+
+def window_frames(a: Array, window: Array, out: Array) -> None:
+    for f in prange(out.shape[0]):
+        for k in range(256):
+            out[f, k] = np.float32(a[128 * f + k, 0]) * window[k]
+
+
+def token_residual(a: Array, tokens: Array, out: Array) -> None:
+    width = a.shape[2]
+    for i in prange(a.shape[1]):
+        for c in range(96):
+            for j in range(width):
+                out[c, i, j] = a[c, i, j] + tokens[i * width + j, c]

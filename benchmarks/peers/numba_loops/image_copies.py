@@ -1,5 +1,6 @@
 """The loops of the kernels in `benchmarks.cases.image_copies`."""
 
+import numpy as np
 from numba import prange
 
 from benchmarks.cases.case import Array
@@ -101,3 +102,58 @@ def concat_channels(a: Array, b: Array, out: Array) -> None:
                     out[n, h, w, c] = a[n, h, w, c]
                 for c in range(b.shape[3]):
                     out[n, h, w, front + c] = b[n, h, w, c]
+
+
+def patchify(a: Array, out: Array) -> None:
+    across = a.shape[2] // 14
+    for i in prange(a.shape[1] // 14):
+        for j in range(across):
+            for c in range(3):
+                for p in range(14):
+                    for q in range(14):
+                        out[i * across + j, 196 * c + 14 * p + q] = a[c, 14 * i + p, 14 * j + q]
+
+
+def channel_shuffle(a: Array, out: Array) -> None:
+    for i in prange(a.shape[0]):
+        for j in range(a.shape[1]):
+            for k in range(68):
+                for g in range(4):
+                    out[i, j, 4 * k + g] = a[i, j, 68 * g + k]
+
+
+def reflect_pad(a: Array, out: Array) -> None:
+    h, w = a.shape
+    for i in prange(h + 6):
+        y = abs(np.int64(i) - 3)
+        row = a[min(y, 2 * h - 2 - y)]
+        for j in range(w):
+            out[i, j + 3] = row[j]
+        for j in range(3):
+            out[i, j] = row[3 - j]
+            out[i, w + 3 + j] = row[w - 2 - j]
+
+
+def upsample_nearest(a: Array, out: Array) -> None:
+    for c in prange(a.shape[0]):
+        for i in range(out.shape[1]):
+            for j in range(a.shape[2]):
+                value = a[c, i >> 1, j]
+                out[c, i, 2 * j] = value
+                out[c, i, 2 * j + 1] = value
+
+
+def rotate_depth(a: Array, out: Array) -> None:
+    last = a.shape[0] - 1
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = a[last - j, i]
+
+
+def im2row_strided(a: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            for p in range(7):
+                for q in range(7):
+                    for c in range(3):
+                        out[i, j, p, q, c] = a[2 * i + p, 2 * j + q, c]

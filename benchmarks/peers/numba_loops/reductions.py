@@ -139,3 +139,63 @@ def batch_trace(a: Array, out: Array) -> None:
         for k in range(4):
             total += a[i, k, k]
         out[i] = total
+
+
+def weigh_values(weights: Array, cache: Array, out: Array) -> None:
+    for h in prange(8):
+        total = np.zeros(64, np.float32)
+        for s in range(weights.shape[1]):
+            weight = weights[h, s]
+            for d in range(64):
+                total[d] += weight * cache[s, 1, h, d]
+        for d in range(64):
+            out[64 * h + d] = total[d]
+
+
+def causal_depthwise(a: Array, taps: Array, out: Array) -> None:
+    for t in prange(out.shape[0]):
+        for c in range(out.shape[1]):
+            total = 0
+            for k in range(4):
+                total += a[t + k, c] * taps[k, c]
+            out[t, c] = total
+
+
+def column_moments(a: Array, out: Array) -> None:
+    # Rows are outermost so that the table is read in order, which leaves the columns to prange.
+    out[:] = 0
+    for i in range(a.shape[0]):
+        for j in prange(out.shape[1]):
+            value = a[i, j + 1]
+            out[0, j] += value
+            out[1, j] += value * value
+
+
+def waveform_envelope(a: Array, out: Array) -> None:
+    for t in prange(out.shape[0]):
+        for b in range(out.shape[1]):
+            low, high = np.int16(32767), np.int16(-32768)
+            for k in range(100):
+                value = a[t, 100 * b + k]
+                low, high = min(low, value), max(high, value)
+            out[t, b, 0] = low
+            out[t, b, 1] = high
+
+
+def slab_projection(a: Array, out: Array) -> None:
+    for s in prange(out.shape[0]):
+        for i in range(out.shape[1]):
+            for j in range(out.shape[2]):
+                peak = a[8 * s, i, j]
+                for k in range(1, 8):
+                    peak = max(peak, a[8 * s + k, i, j])
+                out[s, i, j] = peak
+
+
+def integral_image(a: Array, out: Array) -> None:
+    # Each row needs the one above, so there is no loop for prange.
+    for i in range(a.shape[0]):
+        total = 0
+        for j in range(a.shape[1]):
+            total += a[i, j]
+            out[i + 1, j + 1] = out[i, j + 1] + total

@@ -43,3 +43,18 @@ def laplacian_3d(a: Array, out: Array) -> None:
 def second_difference(a: Array, out: Array) -> None:
     for i in prange(out.size):
         out[i] = (a[i + 2] - a[i + 1]) - (a[i + 1] - a[i])
+
+
+def green_gradient(a: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j, 0] = np.int16(a[i + 1, j + 2, 1]) - np.int16(a[i + 1, j, 1])
+            out[i, j, 1] = np.int16(a[i + 2, j + 1, 1]) - np.int16(a[i, j + 1, 1])
+
+
+def restrict_grid(a: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            y, x = 2 * i + 1, 2 * j + 1
+            around = a[y - 1, x] + a[y + 1, x] + a[y, x - 1] + a[y, x + 1]
+            out[i, j] = around * 0.125 + a[y, x] * 0.5
