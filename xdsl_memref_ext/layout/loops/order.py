@@ -28,6 +28,12 @@ class Loop:
     step: int
 
 
+def rows_clash(stream: Stream, axis: int, oracle: Oracle) -> bool:
+    """Whether the rows of `stream` along `axis` compete for the cache."""
+    row = stream.strides[axis] * stream.size
+    return oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
+
+
 class LoopOrder:
     """The axes in `free` may go in any order. The `large` streams decide it."""
 
@@ -93,18 +99,13 @@ class LoopOrder:
         walk = self.walk(self.store)
         return [stream for stream in self.large if walk and self._crosses(stream, walk[0])]
 
-    def clashes(self, stream: Stream, axis: int) -> bool:
-        """Whether the rows of `stream` along `axis` compete for the cache."""
-        row = stream.strides[axis] * stream.size
-        return self.oracle.suggests(fn.eq(fn.mod(row, _CLASHING_STRIDE), 0))
-
     def order(self, *, streaming: bool) -> list[Loop]:
         main = max(
             self.large, key=lambda stream: self.reach(stream) * (1.5 if stream.stores else 1)
         )
         if self.store not in self.large or not (crossing := self.crossing()):
             return self._loops(main, [])
-        if not self.clashes(self.store, self.walk(crossing[0])[0]):
+        if not rows_clash(self.store, self.walk(crossing[0])[0], self.oracle):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
             others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
             return self._loops(crossing[0], [(crossing[0], PAGE), *others])

@@ -42,6 +42,8 @@ class Schedule:
     is_scalar: bool = False
     # Each load and store stays where the program has it.
     in_order: bool = False
+    # The tiles at the ends of the innermost loop have code of their own.
+    has_own_edges: bool = False
     # The innermost loop finishes its rows with tiles of these steps, in turn.
     narrower: tuple[int, ...] = ()
     # If there are any, the tile is a block, and these run in turn on it.
@@ -62,16 +64,18 @@ class Stage(NamedTuple):
     anchors: tuple[int, ...]
 
 
+def _is_small(tile: Tile) -> bool:
+    nest = tile.nest
+    size = len(tile.registers) * len(tile.instances) * (nest.work + len(nest.places))
+    return not tile.has_ordered_loops and size <= _SMALL_TILE
+
+
 def _narrower(tile: Tile, loops: list[Loop]) -> tuple[int, ...]:
     """An update should not move back: a load waits long for a store that it partly overlaps."""
-    nest, step = tile.nest, tile.steps[tile.lead]
-    if tile.width > 1 and not any(stream.loads for stream in nest.written):
+    step = tile.steps[tile.lead]
+    if tile.width > 1 and not any(stream.loads for stream in tile.nest.written):
         return ()
     if [loop.axis == tile.lead for loop in loops] != [False] * (len(loops) - 1) + [True]:
-        return ()
-    if nest.extents[tile.ordered :] != tile.shape[tile.ordered :]:
-        return ()
-    if len(tile.registers) * len(tile.instances) * (nest.work + len(nest.places)) > _SMALL_TILE:
         return ()
     return tuple(max(step >> shift, 1) for shift in range(2, step.bit_length() + 1, 2))
 
@@ -83,5 +87,10 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     distances = (cache.prefetch_distance(stream, loops) for stream in tile.nest.streams)
     prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
     fields = tile, free.start, tuple(loops), aligned, streaming, prefetch, *split(cache, loops)
+    axes = [loop.axis for loop in loops]
+    if not loops or tile.is_scalar or axes[-1] in axes[:-1] or not _is_small(tile):
+        return Schedule(*fields, is_scalar=tile.is_scalar)
     narrower = () if tile.lead in aligned else _narrower(tile, loops)
-    return Schedule(*fields, is_scalar=tile.is_scalar, narrower=narrower)
+    # Where memory is the limit, more code would only take longer to compile.
+    has_own_edges = bool(narrower) or not (streaming or prefetch or tile.size > _SMALL_TILE // 2)
+    return Schedule(*fields, has_own_edges=has_own_edges, narrower=narrower)

@@ -13,7 +13,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
-from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder, rows_clash
 from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
@@ -91,7 +91,7 @@ class _Stager(LoopOrder):
         # Asking puts it in the guard, so that rows that do not clash get another plan.
         for axis, step in enumerate(self.steps):
             if step > 1:
-                self.clashes(stream, axis)
+                rows_clash(stream, axis, self.oracle)
         return True
 
     def _block_shape(self, streams: Sequence[Stream], block_bytes: int) -> list[int]:
@@ -160,7 +160,7 @@ class _Stager(LoopOrder):
         blocks = schedule(Tile(nest, tuple(shape), nest.rank), self.free, self.oracle, self.target)
         stages = *before, main, *after
         return replace(
-            blocks, stages=stages, scratch_bytes=used, streaming=0, prefetch={}, narrower=()
+            blocks, stages=stages, scratch_bytes=used, streaming=0, prefetch={}, has_own_edges=False
         )
 
 

@@ -89,8 +89,17 @@ class Tile:
         return self.lanes * self.copies
 
     @property
+    def size(self) -> float:
+        """About how many instructions one run of the body takes, if it was chosen by cost."""
+        return self.instructions * prod(self.steps)
+
+    @property
     def is_scalar(self) -> bool:
         return prod(self.steps) == 1
+
+    @property
+    def has_ordered_loops(self) -> bool:
+        return self.nest.extents[self.ordered :] != self.shape[self.ordered :]
 
     @property
     def has_overlap(self) -> bool:

@@ -5,26 +5,28 @@ from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.nest import Nest
-from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+from xdsl_memref_ext.layout.loops.order import rows_clash
 from xdsl_memref_ext.layout.loops.shapes import BUSY_VECTORS, LIGHT_WORK, Shapes, fastest_first
-from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _SCALARS_AT_ONCE = 4
 _LARGE_TILE_INSTRUCTIONS = 400
+# A longer body has little overhead already, and more copies of it would need spills.
+_UNROLLED_INSTRUCTIONS = 40
 
 
 class _Search(Shapes):
     def _fitting_copies(self, axis: int, step: int, wanted: int, slack: int) -> int:
-        extent = self.nest.extents[axis]
+        extent, oracle = self.nest.extents[axis], self.oracle
         while wanted > 1:
             span = step * wanted
-            if (
-                fn.mod(extent, span) == 0
-                or self.oracle.suggests(fn.le(span * slack, extent))
-                and self.oracle.holds(fn.le(span, extent))
-            ):
+            is_long = oracle.suggests(fn.le(span * slack, extent)) and oracle.holds(
+                fn.le(span, extent)
+            )
+            if is_long or oracle.is_given(fn.eq(fn.mod(extent, span), 0)):
                 break
             wanted //= 2
         return wanted
@@ -91,23 +93,34 @@ class _Search(Shapes):
             self.nest.map_numbers(self.oracle.known), tuple(shape), self.free.stop, lead=axis
         )
 
-    def _unrolled(self, tile: Tile) -> Tile:
+    def _transposed_rows(self, tile: Tile) -> list[Stream]:
+        """The streams whose rows lie along an ordered loop, and are transposed into lanes."""
+        axes = [a for a in self.ordered if tile.nest.extents[a] != tile.shape[a] >= 4]
+        moving = (stream for stream in tile.nest.in_memory if stream.strides[tile.lead] != 0)
+        return [s for s in moving if any(s.strides[a] in (-2, -1, 1, 2) for a in axes)]
+
+    def _wanted_copies(self, tile: Tile) -> int:
         """More copies hide the latency of a running sum, and the overhead of the loop."""
+        store, vector_bytes = tile.nest.written[0], self.target.vector_bytes
+        vectors = len(tile.registers) * -(-tile.width * self.nest.widest // vector_bytes)
+        if transposed := self._transposed_rows(tile):
+            is_chain = vectors == 1 and not self.nest.folds_integers and tile.width < SHORT
+            return 1 + (
+                is_chain and not any(rows_clash(s, tile.lead, self.oracle) for s in transposed)
+            )
+        if tile.has_ordered_loops or len(tile.instances) > BUSY_VECTORS:
+            return BUSY_VECTORS // vectors
+        # A transposition should finish each line that it starts to write.
+        run = abs(self.oracle.value(store.strides[tile.lead])) * store.size * tile.steps[tile.lead]
+        if 2 * run == CACHE_LINE and 1 < len(tile.registers) <= vectors <= BUSY_VECTORS:
+            return 2
+        return min(BUSY_VECTORS // vectors, int(_UNROLLED_INSTRUCTIONS / tile.size))
+
+    def _unrolled(self, tile: Tile) -> Tile:
         if tile.lead not in self.free or tile.nest.extents[tile.lead] == tile.shape[tile.lead]:
             return tile
-        transposes = any(
-            tile.shape[axis] >= 4
-            and any(s.strides[axis] in (-2, -1, 1, 2) for s in tile.nest.in_memory)
-            for axis in self.ordered
-            if tile.nest.extents[axis] != tile.shape[axis]
-        )
-        busy = (
-            len(tile.registers)
-            * (BUSY_VECTORS if transposes else 1)
-            * -(-tile.width * self.nest.widest // self.target.vector_bytes)
-        )
-        wanted = 1 << max((BUSY_VECTORS // busy).bit_length() - 1, 0)
         if tile.width * self.nest.widest >= self.target.vector_bytes:
+            wanted = 1 << max(self._wanted_copies(tile).bit_length() - 1, 0)
             tile.copies *= self._fitting_copies(
                 tile.lead, tile.steps[tile.lead], wanted, 3 if self.ordered else 8
             )

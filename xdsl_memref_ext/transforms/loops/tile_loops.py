@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from math import gcd
 from typing import Protocol, cast
 
@@ -45,25 +46,34 @@ class TileLoops:
         past_line = fn.mod(self.emit.computed(stream.address(self.origin)), line)
         return -fn.floordiv(past_line, stride)
 
-    def _row(self, axis: int) -> None:
-        """Whole tiles while they fit, and then narrower ones."""
-        tile, extent = self.schedule.tile, self.nest.extents[axis]
+    def _row(self, axis: int, first: Num, end: Num) -> None:
+        """Whole tiles while they fit, then narrower ones, and one at each edge that is left."""
+        emit, tile = self.emit, self.schedule.tile
+        steps = (tile.steps[axis], *self.schedule.narrower)
 
-        def run(step: int, start: Num, end: Num) -> None:
-            body = self.body_of(replace(self.schedule, tile=tile.narrowed(step)))
-            body.preload(self.origin, axis)
+        def body_for(step: int) -> BodyWriter:
+            own_tile = tile if step == steps[0] else tile.narrowed(step)
+            return self.body_of(replace(self.schedule, tile=own_tile))
 
-            def iteration(index: Num) -> None:
-                self.origin[axis] = index
-                body.emit_tile(self.origin, self.edges, self.ranges)
+        def run(body: BodyWriter, index: Num, own: Ranges) -> None:
+            self.origin[axis] = index
+            body.emit_tile(self.origin, {**self.edges, **own}, self.ranges)
 
-            self.emit.loop(start, end, iteration, step=step, as_written=True)
+        def edge(step: int, index: Num, own_start: Num) -> None:
+            shift = emit.computed(own_start - index)
+            run(body_for(step), index, {axis: (shift, shift + step)})
 
-        start: Num = 0
-        for step in (tile.steps[axis], *self.schedule.narrower):
-            if (end := extent - fn.mod(extent, step)) != start:
-                run(step, start, end)
-            start = end
+        start = first
+        if axis in self.schedule.aligned:
+            emit.branch(fn.lt(first, 0), lambda: edge(steps[0], 0, first))
+            start = emit.computed(first + fn.lt(first, 0) * steps[0])
+        inside = start
+        for step in steps:
+            if (stop := end - fn.mod(end - inside, step)) != start:
+                (body := body_for(step)).preload(self.origin, axis)
+                emit.loop(start, stop, partial(run, body, own={}), step=step, as_written=True)
+            start = stop
+        emit.branch(fn.lt(start, end), lambda: edge(steps[-1], end - steps[-1], start))
 
     def _open(self, loops: Sequence[Loop]) -> None:
         tile = self.schedule.tile
@@ -71,9 +81,9 @@ class TileLoops:
             return self.body.emit_tile(self.origin, self.edges, self.ranges)
         (loop, *inner), emit = loops, self.emit
         axis, extent = loop.axis, self.nest.extents[loop.axis]
-        if not inner and self.schedule.narrower:
-            return self._row(axis)
         first, end = self.ranges.get(axis) or (emit.computed(self._first(axis)), extent)
+        if not inner and self.schedule.has_own_edges:
+            return self._row(axis, first, end)
         if not inner and not self.schedule.is_scalar:
             self.body.preload(self.origin, axis)
 
