@@ -1,49 +1,24 @@
 """Finds how far out of its loops a requirement can be tested."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, cast
+from collections.abc import Iterator
 
-from xdsl.dialects import arith
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of, symbols_of
 from xdsl_memref_ext.layout.quantify import facts_in, for_all, given
 from xdsl_memref_ext.transforms.checks.obligations import is_word
+from xdsl_memref_ext.transforms.conditions import condition_of
 from xdsl_memref_ext.transforms.induction import affine_condition, loop_bounds
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in, is_narrow
 
-_COMPARISONS: dict[str, Callable[[Num, Num], Num]] = {
-    "eq": fn.eq,
-    "ne": fn.ne,
-    "slt": fn.lt,
-    "sle": fn.le,
-    "sgt": lambda a, b: fn.lt(b, a),
-    "sge": lambda a, b: fn.le(b, a),
-}
-
-
-def _condition(value: SSAValue, symbolic: Symbolic, depth: int = 8) -> Num:
-    """An `i1` value as a condition on indices, as far as it is one."""
-    if (op := producer(value, "arith.cmpi")) and is_word(op.operands[0].type):
-        code = cast(Any, op.properties["predicate"]).value.data
-        predicate = arith.CMPI_COMPARISON_OPERATIONS[code]
-        left, right = map(symbolic.number, op.operands)
-        if predicate in _COMPARISONS:
-            return _COMPARISONS[predicate](left, right)
-        if predicate == "ult" and fn.le(0, right) == 1:
-            return fn.in_range(left, right)
-    if (op := producer(value, "arith.andi", "arith.ori")) and depth:
-        join = fn.all_of if op.name == "arith.andi" else fn.any_of
-        return join(*(_condition(operand, symbolic, depth - 1) for operand in op.operands))
-    return Symbol(value, 0, 1).expr
-
 
 def _branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> list[Num]:
     if branch.name == "scf.if":
-        condition = _condition(branch.operands[0], symbolic)
+        condition = condition_of(
+            branch.operands[0], lambda v: symbolic.number(v) if is_word(v.type) else None
+        )
     else:
         condition = affine_condition(branch, symbolic.number)
     taken = inner.parent_region() is branch.regions[0]

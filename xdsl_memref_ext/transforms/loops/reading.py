@@ -29,7 +29,7 @@ from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
-_MAX_BODY_OPS = 512
+MAX_BODY_OPS = 512
 _COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
 # The check of a `reinterpret_cast` comes with its lowering, so it has to run.
 _WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
@@ -76,11 +76,11 @@ def straight_ops(ops: Iterable[Operation], *, is_conditional: bool = False) -> I
 
 def _levels(root: Operation, ops: Iterable[Operation]) -> list[_Level]:
     """Only `ops` of the root's own are read."""
-    levels, budget = [_Level(root)], _MAX_BODY_OPS
+    levels, budget = [_Level(root)], MAX_BODY_OPS
     for level in levels:
         for op in straight_ops(ops if level.op is root else body_ops(level.op)):
             if (budget := budget - 1) < 0:
-                raise Unplannable(f"it has more than {_MAX_BODY_OPS} ops")
+                raise Unplannable(f"it has more than {MAX_BODY_OPS} ops")
             if level is not levels[-1]:
                 level.after.append(op)
             elif is_nest(op) and level.op.name in COUNTED_LOOPS and op.parent_op() is level.op:
