@@ -8,6 +8,7 @@ from planning import (
     DTYPES,
     MACHINES,
     REAL_ELEMENTS,
+    arithmetic,
     check_against_written,
     placements,
     plans_of,
@@ -107,3 +108,60 @@ def test_second_op_sees_all_that_the_first_wrote(target, shift):
     ]
     fused, *_ = check_against_written(text, "i4", (views, 8000), {})
     assert bool(fused.schedules) == (shift == 0 and strides[0] != 0)
+
+
+def filled_reduction(element, maps, fills, body):
+    """`maps` are the loops that index each input, and last those of the outputs."""
+    *inputs, kept = maps
+    maps, rank = [*inputs, *[kept] * fills], len(inputs[0])
+    dims = [", ".join(f"d{k}" for k in axes) for axes in (range(rank), *maps)]
+    names, types = [f"%m{k}" for k in range(len(maps))], [strided(len(m), element) for m in maps]
+    ins, outs = slice(len(inputs)), slice(len(inputs), None)
+    lines = [
+        f"%f{k} = arith.constant {k}{'.0' * (element[0] == 'f')} : {element}\n"
+        f"linalg.fill ins(%f{k} : {element}) outs({name} : {types[-1]})"
+        for k, name in enumerate(names[outs], 2)
+    ]
+    return f"""func.func @kernel({", ".join(map("{}: {}".format, names, types))}) {{
+      {chr(10).join(lines)}
+      linalg.generic {{iterator_types = [{", ".join(['"reduction"'] * rank)}],
+          indexing_maps = [{", ".join(f"affine_map<({dims[0]}) -> ({d})>" for d in dims[1:])}]}}
+          ins({", ".join(names[ins])} : {", ".join(types[ins])})
+          outs({", ".join(names[outs])} : {", ".join(types[outs])}) {{
+      ^bb0({", ".join(f"%x{k}: {element}" for k in range(len(maps)))}):
+        %i = linalg.index 0 : index
+        {body}
+        linalg.yield {", ".join(["%r", f"%x{len(inputs)}"][:fills])} : {", ".join([element] * fills)}
+      }}
+      return
+    }}"""
+
+
+@settings(max_examples=40)
+@given(st.data(), shapes((2, 4), 20_000), REAL_ELEMENTS, MACHINES, st.integers(1, 2))
+def test_fills_and_then_a_reduction(data, shape, element, machine, fills):
+    draw, loops = data.draw, range(len(shape))
+    kept = draw(st.lists(st.sampled_from(loops), min_size=1, max_size=len(shape) - 1, unique=True))
+    maps = [draw(st.permutations(loops)), *[kept] * draw(st.integers(1, 2))]
+    operands = [*maps, *[kept] * (fills - 1)]
+    body = arithmetic(draw, element, [f"%x{k}" for k in range(len(operands))], ["%i"])
+    placement = draw(placements([tuple(shape[axis] for axis in axes) for axes in operands]))
+    text = filled_reduction(element, maps, fills, body)
+    check_against_written(text, DTYPES[element], placement, machine)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(("rows", "columns"), [(17, 2051), (64, 1024), (129, 333)])
+def test_column_sums_wait_in_scratch_memory_between_blocks_of_rows(rows, columns, threads):
+    text = filled_reduction("f32", [(0, 1), (1,)], 1, "%r = arith.addf %x1, %x0 : f32")
+    views = [((rows, columns), 0, (columns, 1)), ((columns,), 70_001, (1,))]
+    (plan,) = check_against_written(text, "f4", (views, 75_000), {"threads": threads})
+    assert plan.schedules[0].paused_loops
+    assert not plan.schedules[0].tile.nest.written[0].loads
+
+
+def test_a_reduction_that_reads_its_output_sees_the_fill():
+    text = filled_reduction("i32", [(0, 1), (0,), (0,)], 1, "%r = arith.addi %x1, %x0 : i32")
+    a, out = np.ones((500, 40), "i4"), np.zeros(500, "i4")
+    ext.jit(text).kernel(a, out, out)
+    np.testing.assert_array_equal(out, 42)

@@ -15,7 +15,7 @@ from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import choose_tile
 
-_LONG_WIDENED_ROW, _LONG_ROW_BYTES = 64, 1024
+_LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
 
 
 def specialized(nest: Nest, oracle: Oracle) -> Nest:
@@ -63,15 +63,17 @@ def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]
     return nest, kept
 
 
-def _folds_long_rows(nest: Nest, oracle: Oracle) -> bool:
+def _folds_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
     """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
     sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
     if not nest.folds_freely or not sizes:
         return False
-    if not nest.folds_integers:
-        # It is slow with floats, but rows of whole pages would crowd the cache in a tile.
+    least = _LONG_INTEGER_ROW if nest.folds_integers else _LONG_FLOAT_ROW
+    if target.has_masks and not nest.folds_integers:
+        # It is slow with such vectors, but rows of whole pages would crowd the cache in a tile.
         return oracle.suggests(fn.eq(fn.mod(nest.extents[-1] * min(sizes), PAGE), 0))
-    least = _LONG_WIDENED_ROW if min(sizes) < nest.widest else _LONG_ROW_BYTES // max(min(sizes), 4)
+    if target.has_masks and min(sizes) == nest.widest:
+        least = _LONG_ROW_BYTES // max(min(sizes), 4)
     return oracle.suggests(fn.le(least, nest.extents[-1]))
 
 
@@ -111,6 +113,6 @@ def plan_box(
             oracle.pin(nest.extents[-1])
             nest = nest.map_numbers(oracle.known)
         return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
-    if ordered and _folds_long_rows(nest, oracle):
+    if ordered and _folds_long_rows(nest, oracle, target):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -13,7 +13,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
 # An output of this size would not stay in the cache anyway.
 _STREAMING_BYTES = 24 << 20
 _CACHED_BYTES = 1 << 20
-_HEAVY_WORK = 3
+_HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
 
@@ -88,8 +88,11 @@ class CacheUse(LoopOrder):
             return 0
         if self.tile.lanes > 1 and self.tile.has_overlap:
             return 0
+        # The short runs of a streamed transposition are bad for an input that goes with the store.
+        if (crossing := self.crossing()) and any(s not in (store, *crossing) for s in self.large):
+            return 0
         is_aligned = self.nest.streams.index(store) in aligned.values()
-        if not (is_aligned if self.crossing() else self._written_run() >= 2 * PAGE):
+        if not (is_aligned if crossing else self._written_run() >= 2 * PAGE):
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
         # The code tests where each tile starts, and knows the constant strides inside it.
@@ -113,6 +116,12 @@ class CacheUse(LoopOrder):
             aligned = {}
         return aligned, self._streaming(aligned)
 
+    def _is_heavy(self, stream: Stream) -> bool:
+        """Long arithmetic keeps the processor from looking far ahead by itself."""
+        per_line = self.tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
+        is_long = self.target.has_masks or per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
+        return is_long and self.nest.work * len(self.tile.instances) >= _HEAVY_WORK
+
     def prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
         oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
@@ -133,9 +142,7 @@ class CacheUse(LoopOrder):
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
                 row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
                 if rows < _ROWS_WORTH_PREFETCHING.start:
-                    # Long arithmetic keeps the processor from looking far ahead by itself.
-                    work = self.nest.work * len(self.tile.instances)
-                    return direction * PAGE * (work >= _HEAVY_WORK and not self.crossing())
+                    return direction * PAGE * (self._is_heavy(stream) and not self.crossing())
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
                 if axis in self.free or row >= PAGE or not loops:

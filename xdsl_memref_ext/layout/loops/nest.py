@@ -61,6 +61,8 @@ class Nest:
     # Of the body: how many ops compute, and the bytes of its widest value.
     work: int = 0
     widest: int = 1
+    # How many values the inner loops carry or update, if those may wait in scratch memory.
+    running: int = 0
     # Its body only folds terms that may come in any order, or only such terms that are integers.
     folds_freely: bool = False
     folds_integers: bool = False

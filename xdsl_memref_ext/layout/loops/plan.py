@@ -74,8 +74,12 @@ def _plan_overlapping_copy(nest: Nest, oracle: Oracle, target: Target) -> list[S
     return through_temporary(nest, oracle, _free_planner(oracle, target))
 
 
-def _go_alike(nest: Nest, oracle: Oracle) -> bool:
-    """Whether all streams have their neighbours along one axis. Else the parts do better alone."""
+def _may_fuse(nest: Nest, oracle: Oracle) -> bool:
+    if nest.inner:
+        # A reduction keeps its outputs in registers, where no other access would see them.
+        written = [place for place in nest.places if nest.streams[place[0]].stores]
+        return len(set(written)) == len(written) and not any(s.loads for s in nest.written)
+    # Unless all streams have their neighbours along one axis, the parts do better alone.
     orders = (fastest_first(stream, range(nest.rank), oracle) for stream in nest.in_memory)
     return len({order[0] for order in orders if len(order) > 1}) < 2
 
@@ -96,7 +100,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     free = [
         a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)
     ]
-    if nest.is_fused and not (fixed == 0 and len(free) == nest.rank and _go_alike(nest, oracle)):
+    if nest.is_fused and not (fixed == 0 and len(free) == len(outer) and _may_fuse(nest, oracle)):
         return [], _DEPENDENT
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
     is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
@@ -116,7 +120,7 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     for position, nest in enumerate(nests):
         # A later nest may come back to what this one writes, so that stays in the cache.
         own_target = target if nest is nests[-1] else replace(target, can_stream=False)
-        made, remark = _plan_nest(with_row_counter(nest), oracle, own_target)
+        made, remark = _plan_nest(replace(with_row_counter(nest), running=0), oracle, own_target)
         if remark or not all(meet_only_within_rows(a, nest, oracle) for a in nests[:position]):
             return Plan([], oracle.guard, _DEPENDENT)
         schedules += made

@@ -1,10 +1,11 @@
 """All that is decided about one nest, once it has a tile."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.caching import CacheUse
 from xdsl_memref_ext.layout.loops.nest import Nest
@@ -50,6 +51,23 @@ class Schedule:
     stages: tuple["Stage", ...] = ()
     scratch_bytes: Num = 0
 
+    @property
+    def paused_loops(self) -> list[Loop]:
+        """The tile loops inside a block of inner loops. Their running values wait in scratch."""
+        axes = [loop.axis for loop in self.loops]
+        if not self.tile.nest.inner or self.tile.ordered not in axes:
+            return []
+        inside = dict.fromkeys(axes[axes.index(self.tile.ordered) + 1 :])
+        return [Loop(axis, self.tile.steps[axis]) for axis in inside]
+
+    def waiting_place(self, indices: Sequence[Num]) -> Num:
+        """The byte at which the running values of a tile wait. A tile may start before index 0."""
+        tile, place = self.tile, 0
+        for loop in self.paused_loops:
+            count = fn.ceildiv(tile.nest.extents[loop.axis], loop.step) + 1
+            place = place * count + fn.ceildiv(indices[loop.axis], loop.step)
+        return place * tile.nest.running * len(tile.registers) * tile.width * tile.nest.widest
+
     def over(self, nest: Nest) -> "Schedule":
         """The same for a part of its nest, or for one at other addresses."""
         tile = copy(self.tile)
@@ -89,7 +107,9 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     fields = tile, free.start, tuple(loops), aligned, streaming, prefetch, *split(cache, loops)
     axes = [loop.axis for loop in loops]
     if not loops or tile.is_scalar or axes[-1] in axes[:-1] or not _is_small(tile):
-        return Schedule(*fields, is_scalar=tile.is_scalar)
+        made = Schedule(*fields, is_scalar=tile.is_scalar)
+        past_last = [extent + step for extent, step in zip(tile.nest.extents, tile.steps)]
+        return replace(made, scratch_bytes=made.waiting_place(past_last))
     narrower = () if tile.lead in aligned else _narrower(tile, loops)
     # Where memory is the limit, more code would only take longer to compile.
     has_own_edges = bool(narrower) or not (streaming or prefetch or tile.size > _SMALL_TILE // 2)

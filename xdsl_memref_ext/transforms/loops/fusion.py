@@ -1,8 +1,10 @@
-"""Reads copies and elementwise ops that follow one another on one buffer as a single nest.
+"""Reads ops that follow one another on one buffer as a single nest.
 
-Each of them alone would go over the whole buffer, often for a part of each cache line.
+Each of them alone would go over the whole buffer, often for a part of each cache line. They are
+copies and elementwise ops, or a reduction with the fills of its outputs.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,17 +13,17 @@ from typing import cast
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineMap
+from xdsl.ir.affine import AffineDimExpr, AffineMap
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided
-from xdsl_memref_ext.dialects.structured import structured
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
+from xdsl_memref_ext.dialects.structured import Structured, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.finding import is_small, move_here
-from xdsl_memref_ext.transforms.loops.reading import trace_elementwise
+from xdsl_memref_ext.transforms.loops.reading import trace_elementwise, trace_reduction
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Symbolic
@@ -57,12 +59,14 @@ def _bases(op: Operation, symbolic: Symbolic) -> set[SSAValue]:
     return {symbolic.base(value) for value in op.operands if isinstance(value.type, MemRefType)}
 
 
-def _groups(block: Block, symbolic: Symbolic) -> Iterator[list[Operation]]:
+def _acting_ops(block: Block) -> list[Operation]:
+    return [op for op in block.ops if not _may_move_up(op) and not calls(op, CHECK)]
+
+
+def _elementwise_groups(block: Block, symbolic: Symbolic) -> Iterator[list[Operation]]:
     group: list[Operation] = []
     bases: set[SSAValue] = set()
-    for op in block.ops:
-        if _may_move_up(op) or calls(op, CHECK):
-            continue
+    for op in _acting_ops(block):
         extents = _extents(op, symbolic)
         own = _bases(op, symbolic) if extents else set[SSAValue]()
         if not (
@@ -74,14 +78,44 @@ def _groups(block: Block, symbolic: Symbolic) -> Iterator[list[Operation]]:
     yield group
 
 
-def _read(members: Sequence[Operation], symbolic: Symbolic) -> LoopNest:
+def _read_elementwise(members: Sequence[Operation], symbolic: Symbolic) -> LoopNest:
     """Each member is the root in turn, since only what is in its own body is inside the nest."""
     tracer = Tracer(members[0], symbolic, found := LoopNest())
     indices = [tracer.new_axis(extent) for extent in _extents(members[0], symbolic) or ()]
     for tracer.root in members:
         trace_elementwise(tracer, tracer.root, indices)
     tracer.finish(len(indices))
-    found.nests[0] = replace(found.nests[0], is_fused=True)
+    return found
+
+
+def _kept_loops(description: Structured) -> list[int]:
+    """The loops that index all outputs alike, if it also has others."""
+    maps = set(description.maps[len(description.inputs) :])
+    results = maps.pop().results if len(maps) == 1 else ()
+    loops = dict.fromkeys(r.position for r in results if isinstance(r, AffineDimExpr))
+    return list(loops) if 0 < len(loops) == len(results) < description.maps[0].num_dims else []
+
+
+def _filled_reductions(block: Block, _: Symbolic) -> Iterator[list[Operation]]:
+    fills: list[Operation] = []
+    for op in _acting_ops(block):
+        if op.name == "linalg.fill" and not op.results:
+            value, output = op.operands
+            fills = [*fills, op] if value.type == ranked_type(output).element_type else []
+            continue
+        if (description := structured(op)) and not op.results and _kept_loops(description):
+            fills = fills[-len(description.outputs) :]
+            if Counter(fill.operands[1] for fill in fills) == Counter(description.outputs):
+                yield [*fills, op]
+        fills = []
+
+
+def _read_filled(members: Sequence[Operation], symbolic: Symbolic) -> LoopNest:
+    *fills, op = members
+    description = cast(Structured, structured(op))
+    firsts = {fill.operands[1]: fill.operands[0] for fill in fills}
+    tracer = Tracer(op, symbolic, found := LoopNest())
+    trace_reduction(tracer, op, _kept_loops(description), [firsts[o] for o in description.outputs])
     return found
 
 
@@ -115,9 +149,14 @@ def fuse_nests(
     """Wraps each group outside the `planned` ops in one op, and gives that with its nest."""
     symbolic, blocks = Symbolic(), list(_blocks(module, planned))
     fused: list[tuple[Operation, LoopNest]] = []
-    for members in [g for block in blocks for g in _groups(block, symbolic) if len(g) > 1]:
-        with suppress(Unplannable):
-            found = _read(members, symbolic)
-            if not is_small(found):
-                fused.append((_wrap(members, found, symbolic), found))
+    for groups, read in (
+        (_filled_reductions, _read_filled),
+        (_elementwise_groups, _read_elementwise),
+    ):
+        for members in [g for block in blocks for g in groups(block, symbolic) if len(g) > 1]:
+            with suppress(Unplannable):
+                found = read(members, symbolic)
+                found.nests = [replace(nest, is_fused=True) for nest in found.nests]
+                if not is_small(found):
+                    fused.append((_wrap(members, found, symbolic), found))
     return fused

@@ -108,7 +108,7 @@ class _Writer:
             return _Block(self, schedule)
         if number is None:
             return TileBody(self.emit, schedule, _COPY, {})
-        return TileBody(self.emit, schedule, self.bodies[number], self.uniforms)
+        return TileBody(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
 
 
 def _steps(extent: Num, step: int) -> Num:

@@ -1,7 +1,7 @@
 """Reads a copy, a linalg op or a nest of `scf` and `affine` loops as a `LoopNest`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, cast
 
@@ -13,6 +13,7 @@ from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
+from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.induction import (
@@ -221,6 +222,30 @@ def trace_elementwise(tracer: Tracer, op: Operation, indices: Sequence[Num]) -> 
     _trace_move(
         tracer, source, target, indices, element_bytes(ranked_type(source).element_type) or 0, 0
     )
+
+
+def trace_reduction(
+    tracer: Tracer, op: Operation, kept: Sequence[int], firsts: Sequence[SSAValue]
+) -> None:
+    """A linalg op whose outputs start as `firsts`. The `kept` loops index them, and go outside."""
+    description, body = cast(Structured, structured(op)), tracer.body
+    extents = loop_extents(description, operand_shapes(description, tracer.symbolic))
+    order = sorted(range(len(extents)), key=lambda loop: loop not in kept)
+    axes = {loop: tracer.new_axis(extents[loop]) for loop in order}
+    names = description.body.args[len(description.inputs) :]
+    tracer.values.update((name, (tracer.fresh(name.type),)) for name in names)
+    ops = _levels(op, body_ops(op))[0].before
+    data, indices = _data_of(ops, _wanted_by(description)), [axes[k] for k in range(len(axes))]
+    _trace_structured(tracer, replace(description, outputs=()), ops, data, indices)
+    tracer.steps = body.after
+    yielded = cast(Operation, description.body.last_op).operands
+    for output, *values in zip(description.outputs, firsts, names, yielded):
+        first, name, following = (tracer.value(value)[0] for value in values)
+        body.carried.append((first, name, following))
+        tracer.store(values[1], output, [axes[loop] for loop in kept])
+        sizes = tracer.symbolic.view(output).sizes
+        tracer.found.positive += (fn.eq(n, extents[loop]) for n, loop in zip(sizes, kept))
+    tracer.finish(len(kept))
 
 
 def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:

@@ -1,6 +1,7 @@
 """Writes the body of a nest for one tile, with its ordered loops and their running values."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -18,6 +19,20 @@ from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 
+@dataclass
+class _Running:
+    """The entries of some tables that hold the values which ordered loops carry."""
+
+    entries: list[tuple[dict[Any, SSAValue], Any]]
+
+    def get(self) -> Values:
+        return [table[key] for table, key in self.entries]
+
+    def set(self, values: Values) -> None:
+        for (table, key), value in zip(self.entries, values):
+            table[key] = value
+
+
 class TileBody:
     """Elements stay in registers from their first load to a flush.
 
@@ -25,9 +40,15 @@ class TileBody:
     """
 
     def __init__(
-        self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: dict[int, SSAValue]
+        self,
+        emit: PointerEmitter,
+        schedule: Schedule,
+        body: Body,
+        uniforms: dict[int, SSAValue],
+        scratch: Num = 0,
     ) -> None:
         self.emit, self.schedule, self.body = emit, schedule, body
+        self.scratch = scratch
         self.tile, self.nest = schedule.tile, schedule.tile.nest
         self.memory = TileMemory(emit, self.tile)
         spread = {name: self.memory.spread(value) for name, value in uniforms.items()}
@@ -60,15 +81,45 @@ class TileBody:
 
     def emit_tile(self, origin: Sequence[Num], edges: Ranges, ranges: Ranges) -> None:
         self.origin, self.edges = list(origin), edges
-        still = [(0,) * self.nest.rank]
-        self._run(self.body.before, still)
+        self._run(self.body.before, [(0,) * self.nest.rank])
         for values in self.values:
             values.update({name: values[first] for first, name, _ in self.body.carried})
         if self._looped:
             self._fetch(self.body.inner, self.tile.instances, self._steady, stored_too=True)
+        if self.schedule.paused_loops:
+            return self._run_block(ranges)
         self._ordered_loops(self._looped, ranges, self.tile.instances)
-        self._run(self.body.after, still)
+        self._finish()
+
+    def _finish(self) -> None:
+        self._run(self.body.after, [(0,) * self.nest.rank])
         self._flush(range(len(self.nest.streams)))
+
+    def _run_block(self, ranges: Ranges) -> None:
+        """Only the last block of the inner loops stores. The others leave their running values."""
+        emit, running, axis = self.emit, self._running(), self.tile.ordered
+        indices = [start + self.edges.get(k, (0, 0))[0] for k, start in enumerate(self.origin)]
+        start = emit.at(emit.pointer(self.scratch), self.schedule.waiting_place(indices))
+        size = self.tile.width * self.nest.widest
+        places = [emit.at(start, k * size) for k in range(len(running.get()))]
+
+        def resume() -> Values:
+            return [emit.load(place, value.type, 1) for place, value in zip(places, running.get())]
+
+        def pause() -> None:
+            for place, value in zip(places, running.get()):
+                emit.store(value, place, 1)
+
+        running.set(emit.branch(fn.eq(ranges[axis][0], 0), running.get, resume))
+        self._ordered_loops(self._looped, ranges, self.tile.instances)
+        emit.branch(fn.lt(ranges[axis][1], self.nest.extents[axis]), pause, self._finish)
+
+    def _running(self) -> "_Running":
+        tables = [self.held[k] for k in self._steady if self.nest.streams[k].stores]
+        return _Running(
+            [(table, lanes) for table in tables for lanes in table]
+            + [(values, name) for values in self.values for _, name, _ in self.body.carried]
+        )
 
     def _ordered_loops(self, axes: Sequence[int], ranges: Ranges, instances: list[Point]) -> None:
         if not axes:
@@ -76,29 +127,20 @@ class TileBody:
         axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
         first, end = ranges.get(axis, (0, self.nest.extents[axis]))
         self._flush(moving)
-        tables: list[dict[Any, SSAValue]] = [
-            self.held[k] for k in self._steady if self.nest.streams[k].stores
-        ]
-        running = [(table, lanes) for table in tables for lanes in table]
-        running += [(values, name) for values in self.values for _, name, _ in self.body.carried]
-
-        def current() -> Values:
-            return [table[key] for table, key in running]
-
-        def adopt(values: Values) -> None:
-            for (table, key), value in zip(running, values):
-                table[key] = value
+        running = self._running()
 
         def loop(start: Num, stop: Num, step: int, unrolled: list[Point]) -> None:
             def iteration(index: Num, *now: SSAValue) -> Values:
                 self.origin[axis] = index
-                adopt(now)
+                running.set(now)
                 self._ordered_loops(axes[1:], ranges, unrolled)
                 self._flush(moving)
-                return current()
+                return running.get()
 
             as_written = not self.schedule.is_scalar
-            adopt(self.emit.loop(start, stop, iteration, current(), step, as_written=as_written))
+            running.set(
+                self.emit.loop(start, stop, iteration, running.get(), step, as_written=as_written)
+            )
             self.origin[axis] = 0
 
         step = self.tile.shape[axis]

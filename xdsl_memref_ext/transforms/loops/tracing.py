@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 from typing import Any, cast
 
 from xdsl.dialects import arith
@@ -14,6 +15,8 @@ from xdsl.dialects.builtin import (
     ShapedType,
     i1,
     i8,
+    i16,
+    i32,
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -46,6 +49,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Unplannable,
 )
 from xdsl_memref_ext.transforms.loops.folds import with_folds
+from xdsl_memref_ext.transforms.loops.narrowing import narrow
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
@@ -73,7 +77,7 @@ class Tracer:
         self.inductions: dict[Symbol, Num] = {}
         self.values: dict[SSAValue, tuple[int, ...]] = {}
         self._accesses: list[tuple[Num, Stream]] = []
-        self._widest = 1
+        self._kinds: dict[int, Attribute] = {}
 
     def invariant(self, number: Num) -> Num:
         if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
@@ -97,8 +101,8 @@ class Tracer:
     def fresh(self, kind: Attribute) -> int:
         if not _is_lane(kind):
             raise Unplannable(f"it computes with the type {kind}")
-        self._widest = max(self._widest, element_bytes(kind) or 1)
-        return next(self.found.numbers)
+        self._kinds[name := next(self.found.numbers)] = kind
+        return name
 
     def _compute(
         self,
@@ -281,6 +285,14 @@ class Tracer:
                 ]
         return max(found, key=lambda pair: pair[1], default=None)
 
+    def _narrow(self, trips: Num) -> int:
+        """Gives the bytes of the widest value that is left."""
+        kinds, known = set(self._kinds.values()), trips if isinstance(trips, int) else None
+        is_own = all(self._kinds.get(name) != i32 for name in self.found.inputs)
+        if i32 in kinds and is_own and narrow(self.body, self.found.constants, self._kinds, known):
+            kinds = kinds - {i32} | {i16}
+        return max(element_bytes(kind) or 1 for kind in kinds)
+
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""
         outer, ragged = self._split_divided_axes(outer)
@@ -298,6 +310,7 @@ class Tracer:
             )
         if not any(stream.stores for stream in streams):
             raise Unplannable("it stores nothing")
+        widest = self._narrow(prod(self.extents[outer:]))
         steps = (*self.body.before, *self.body.inner, *self.body.after)
         nest = Nest(
             tuple(self.extents),
@@ -310,7 +323,8 @@ class Tracer:
             work=sum(
                 isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
             ),
-            widest=self._widest,
+            widest=widest,
+            running=len(self.body.carried) + sum(isinstance(step, Store) for step in steps),
         )
         self.found.nests.insert(0, with_folds(nest, self.body))
         self.found.bodies.append(self.body)
