@@ -17,7 +17,7 @@ from xdsl_memref_ext.backend.literals import Unsupported, global_name, quoted, t
 from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.transforms.checks.check_op import MESSAGE, printf_format, subject_of
 from xdsl_memref_ext.transforms.module_symbols import PREFIX, referenced_name
-from xdsl_memref_ext.transforms.pointer_emitter import C_ABI, CONTEXT, WITH_CONTEXT, WORD
+from xdsl_memref_ext.transforms.pointer_emitter import C_ABI, CONTEXT, VOLATILE, WITH_CONTEXT, WORD
 from xdsl_memref_ext.transforms.to_llvm import buffers
 
 METADATA = ('!0 = !{!"branch_weights", i32 2000, i32 1}', "!1 = !{i32 1}")
@@ -173,11 +173,8 @@ class FunctionWriter(ControlFlowWriter):
         return [self.let(f"getelementptr {inside}{_element(op)}, {typed(pointer, *indices)}")]
 
     def write_load(self, op: Operation) -> list[str]:
-        return [
-            self.let(
-                f"load {type_text(op.results[0].type)}, {typed(*self.operands(op))}{_alignment(op)}"
-            )
-        ]
+        kind = "volatile " * (VOLATILE in op.attributes) + type_text(op.results[0].type)
+        return [self.let(f"load {kind}, {typed(*self.operands(op))}{_alignment(op)}")]
 
     def write_store(self, op: Operation) -> None:
         hint = _NONTEMPORAL * ("nontemporal" in op.properties)

@@ -29,6 +29,8 @@ from xdsl_memref_ext.transforms.module_symbols import PREFIX, ModuleSymbols
 from xdsl_memref_ext.transforms.op_emitter import INDEX, Values, integer_attr
 
 WORD = 8
+VOLATILE = PREFIX + "volatile"
+"""Marks a load that LLVM must not merge into another instruction."""
 _MONOTONIC, _ACQUIRE_RELEASE = 2, 6
 
 C_ABI = PREFIX + "c_abi"

@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout.loops.target import Target
 
 _MAX_REGISTERS = 32
 _MAX_UNROLLED = 32
+_FEW_LARGE_ELEMENTS = 12
 _MAX_VECTOR_OPS = 1024
 # This many independent vectors hide the latency of an addition.
 BUSY_VECTORS = 4
@@ -54,7 +55,10 @@ class Shapes:
     def take(self, shape: list[int], axis: int, wanted: int) -> bool:
         """Grow the tile towards `wanted` along `axis`. True if it takes the whole axis."""
         extent = self.oracle.pin_if_within(self.nest.extents[axis])
-        if isinstance(extent, int) and extent <= SHORT and extent < 2 * wanted:
+        # A vector holds few large elements, and a short loop over such vectors would cost much.
+        is_few = wanted > 1 and self.nest.written[0].size == 8
+        most = max(2 * wanted - 1, _FEW_LARGE_ELEMENTS * is_few)
+        if isinstance(extent, int) and extent <= min(most, SHORT):
             shape[axis] = extent
             return True
         while not self.oracle.allows(fn.le(wanted, extent)):

@@ -165,12 +165,12 @@ class _Stager(LoopOrder):
 
 
 def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree) -> Schedule:
-    """`direct`, unless scratch memory is likely to help. Stores past the cache need no help."""
+    """`direct`, unless scratch memory is likely to help. Stores past the cache seldom need it."""
     tile, nest = direct.tile, direct.tile.nest
     if (
         direct.fixed
         or direct.is_scalar
-        or direct.streaming
+        or (direct.streaming and (nest.widest > 2 or target.has_masks))
         or direct.scratch_bytes != 0
         or tile.ordered < nest.rank
     ):
@@ -179,6 +179,6 @@ def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree
         return direct
     stager = _Stager(tile, range(nest.rank), oracle, target)
     chosen = stager.gaining_streams()
-    if not chosen or not oracle.is_given(fn.le(_BLOCK_BYTES, stager.footprint(stager.store))):
+    if not chosen or not oracle.is_given(fn.le(_BLOCK_BYTES // 4, stager.footprint(stager.store))):
         return direct
     return stager.staged(chosen, plan_free)

@@ -113,7 +113,7 @@ class _Search(Shapes):
         # A transposition should finish each line that it starts to write.
         run = abs(self.oracle.value(store.strides[tile.lead])) * store.size * tile.steps[tile.lead]
         if 2 * run == CACHE_LINE and 1 < len(tile.registers) <= vectors <= BUSY_VECTORS:
-            return 2
+            return 1 + (tile.steps[tile.lead] < SHORT)
         return min(BUSY_VECTORS // vectors, int(_UNROLLED_INSTRUCTIONS / tile.size))
 
     def _unrolled(self, tile: Tile) -> Tile:

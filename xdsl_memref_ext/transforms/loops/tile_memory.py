@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from itertools import product
 from math import gcd, prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import arith, vector
 from xdsl.dialects.builtin import (
@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     i32,
     i64,
 )
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -26,7 +26,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
 from xdsl_memref_ext.transforms.op_emitter import INDEX
-from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter, dense_array
+from xdsl_memref_ext.transforms.pointer_emitter import VOLATILE, PointerEmitter, dense_array
 
 _MANY_ROWS = 8
 
@@ -255,6 +255,9 @@ class TileMemory:
             for piece in pieces:
                 own = self._own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
                 old = emit.load(piece.pointer, piece.value.type, 1)
+                if not self.tile.masks:
+                    # LLVM would make a masked store of it, which AMD's AVX2 is very slow at.
+                    cast(Operation, old.owner).attributes[VOLATILE] = UnitAttr()
                 self._put(piece._replace(value=emit.select(own, piece.value, old)), stream.size)
 
         if streaming:
