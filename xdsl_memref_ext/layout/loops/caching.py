@@ -1,6 +1,7 @@
 """How the loops round a tile use the cache: alignment, stores that go past it, and prefetching."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
@@ -14,6 +15,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
 _STREAMING_BYTES = 24 << 20
 _CACHED_BYTES = 1 << 20
 _HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
+_SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
 
@@ -69,29 +71,48 @@ class CacheUse(LoopOrder):
         return aligned
 
     def _written_run(self) -> int:
-        """How many neighbouring bytes the loops write in a row, without going back over any."""
+        """How many neighbouring bytes the loops write in a row, without going back over any.
+
+        Several streams count only if they take turns in each row.
+        """
         run = self.store.size * len(self.store.stores) * prod(self.steps[: self.free.stop])
+        apart = len(self.nest.written)
         for axis in self.walk(self.store):
             extent, step = self.oracle.value(self.nest.extents[axis]), self.steps[axis]
+            if self.stride_bytes(self.store, axis) * step == run * apart:
+                run, apart = run * apart, 1
             if self.stride_bytes(self.store, axis) * step != run:
                 break
             run = run * extent // step
             if extent % step:
                 break
-        return run
+        return run if apart == 1 and self._writes_one_array() else 0
+
+    def _writes_one_array(self) -> bool:
+        gaps = (abs(self.oracle.value(s.base - self.store.base)) for s in self.nest.written)
+        return max(gaps) < PAGE
 
     def _streaming(self, aligned: Mapping[int, int]) -> int:
         """Only whole lines gain: aligned ones, or ones filled by pieces that do not overlap."""
         store, oracle = self.store, self.oracle
-        is_plain = self.target.can_stream and self.nest.written == [store] and not store.loads
-        if not is_plain or self.tile.is_scalar or not self._is_huge(store):
+        are_alike = all(
+            replace(s, base=store.base) == store and not s.loads for s in self.nest.written
+        )
+        if (
+            not self.target.can_stream
+            or not are_alike
+            or self.tile.is_scalar
+            or not self._is_huge(store)
+        ):
             return 0
         if self.tile.lanes > 1 and self.tile.has_overlap:
             return 0
         # The short runs of a streamed transposition are bad for an input that goes with the store.
         if (crossing := self.crossing()) and any(s not in (store, *crossing) for s in self.large):
             return 0
-        is_aligned = self.nest.streams.index(store) in aligned.values()
+        is_aligned = (
+            self.nest.written == [store] and self.nest.streams.index(store) in aligned.values()
+        )
         if not (is_aligned if crossing else self._written_run() >= 2 * PAGE):
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
@@ -122,6 +143,12 @@ class CacheUse(LoopOrder):
         is_long = self.target.has_masks or per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
         return is_long and self.nest.work * len(self.tile.instances) >= _HEAVY_WORK
 
+    def _later_row(self, stream: Stream, size: int, axis: int) -> int:
+        """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
+        jump = self.oracle.value(stream.strides[axis]) * stream.size * self.steps[axis]
+        count = max(_JUMP_BYTES // size, 1)
+        return jump * count if abs(jump) > 2 * size else 0
+
     def prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
         oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
@@ -142,7 +169,10 @@ class CacheUse(LoopOrder):
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
                 row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
                 if rows < _ROWS_WORTH_PREFETCHING.start:
-                    return direction * PAGE * (self._is_heavy(stream) and not self.crossing())
+                    outer = [a for a, n in trips if n > 1 and a != axis]
+                    ahead = direction * PAGE * (self._is_heavy(stream) and not self.crossing())
+                    is_short = outer and row <= _SHORT_ROW_BYTES
+                    return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
                 if axis in self.free or row >= PAGE or not loops:
