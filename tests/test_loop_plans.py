@@ -25,8 +25,10 @@ from planning import (
 )
 
 import xdsl_memref_ext as ext
+from xdsl_memref_ext.layout.loops import caching
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
+from xdsl_memref_ext.runtime.linker import HOST
 
 
 @settings(max_examples=60)
@@ -396,3 +398,69 @@ def test_sum_changes_its_order_only_if_no_term_reads_it(weight_at):
     views = [((3, 5), 0, (1, 3)), ((), weight_at, ()), ((), 9000, ())]
     (plan,) = check_against_written(text, "i4", (views, 9200), {})
     assert plan.schedules[0].tile.nest.rank == (2 if weight_at == 9000 else 1)
+
+
+UPDATE = f"""!m = {strided(2, "i32")}
+func.func @kernel(%a: !m, %out: !m) {{
+  linalg.add ins(%a, %out : !m, !m) outs(%out : !m)
+  return
+}}"""
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1000), (1, 1025), (3, 333), (50, 24), (67, 9)])
+def test_an_update_along_several_paths_visits_each_element_once(rows, columns, threads):
+    views = [((rows, columns), first, (columns + 3, 1)) for first in (1, 2001)]
+    machine = {"threads": threads, "streaming": True, "vector_bytes": 32}
+    (plan,) = check_against_written(UPDATE, "i4", (views, 4000), machine)
+    assert any(loop.ways > 1 for loop in plan.schedules[0].loops)
+
+
+def test_outputs_that_take_turns_in_a_row_are_streamed():
+    text = f"""!m = {strided(2, "i32")}
+    !half = memref<?x32xi32, strided<[64, 1], offset: ?>>
+    #same = affine_map<(i, j) -> (i, j)>
+    func.func @kernel(%a: !m, %x: !half, %y: !half) {{
+      linalg.generic {{indexing_maps = [#same, #same, #same], iterator_types = ["parallel", "parallel"]}}
+          ins(%a : !m) outs(%x, %y : !half, !half) {{
+      ^bb0(%v: i32, %0: i32, %1: i32):
+        %twice = arith.addi %v, %v : i32
+        linalg.yield %v, %twice : i32, i32
+      }}
+      return
+    }}"""
+    a, out = buffer_of(999 * 32, "i4").reshape(-1, 32), buffer_of(999 * 64, "i4").reshape(-1, 64)
+    with patch.object(caching, "_STREAMING_BYTES", 1):
+        (kernel := ext.jit(text).kernel)(a, out[:, :32], out[:, 32:])
+    np.testing.assert_array_equal(out, np.hstack([a, 2 * a]))
+    assert bool(plans_of(kernel)[0].schedules[0].streaming) == HOST.target.can_stream
+
+
+def test_values_of_each_kind_wait_between_blocks_of_rows():
+    text = """func.func @kernel(%a: memref<?x?xf32>, %out: memref<?xindex>) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %no = arith.constant false
+      %m = memref.dim %a, %c0 : memref<?x?xf32>
+      %n = memref.dim %a, %c1 : memref<?x?xf32>
+      affine.for %j = 0 to %n {
+        %first = affine.load %a[0, %j] : memref<?x?xf32>
+        %r:3 = affine.for %i = 0 to %m iter_args(%top = %first, %at = %c0, %odd = %no) -> (f32, index, i1) {
+          %v = affine.load %a[%i, %j] : memref<?x?xf32>
+          %better = arith.cmpf ogt, %v, %top : f32
+          %new_top = arith.select %better, %v, %top : f32
+          %new_at = arith.select %better, %i, %at : index
+          %new_odd = arith.xori %odd, %better : i1
+          affine.yield %new_top, %new_at, %new_odd : f32, index, i1
+        }
+        %sign = arith.select %r#2, %m, %c0 : index
+        %code = arith.addi %r#1, %sign : index
+        affine.store %code, %out[%j] : memref<?xindex>
+      }
+      return
+    }"""
+    a, kernel = buffer_of(99 * 1003, "f4").reshape(99, 1003), ext.jit(text).kernel
+    kernel(a, out := np.zeros(1003, np.intp))
+    records = (a[1:] > np.maximum.accumulate(a)[:-1]).sum(axis=0)
+    np.testing.assert_array_equal(out, a.argmax(axis=0) + records % 2 * 99)
+    assert plans_of(kernel)[0].schedules[0].paused_loops

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from planning import MACHINES, buffer_of, eager_planner, plans_of
 
 import xdsl_memref_ext as ext
+from xdsl_memref_ext.cli import main
 from xdsl_memref_ext.transforms import pipeline
 
 PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
@@ -219,3 +220,21 @@ def test_a_check_fails_at_its_own_iteration():
     with pytest.raises(ext.RuntimeCheckError, match=r":11:9: 'affine.store' op index 40000 "):
         kernel(a, out := np.ones(40_000, "i4"))
     np.testing.assert_array_equal(out[3:], a[:39_997])
+
+
+def test_explain_gives_the_plan_of_the_inside(tmp_path, capsys):
+    (path := tmp_path / "padded.mlir").write_text(FORMS["padded"][0])
+    main(["explain", str(path)])
+    text = capsys.readouterr().out
+    assert "split: the edges of its range run as written\n    plan: 1 loop after merging" in text
+    assert "no plan" not in text
+
+
+@pytest.mark.parametrize("limit", [2**64, 2**63, 2**64 + 100, -(2**64), 100])
+def test_a_branch_on_wide_integers(limit):
+    text = row_kernel(f"""%wide = arith.index_cast %j : index to i128
+        %limit = arith.constant {limit} : i128
+        %beyond = arith.cmpi sge, %wide, %limit : i128
+        scf.if %beyond {{ memref.store %zero, %out[%j] : !v }}""")
+    ext.jit(text).kernel(out := np.ones(2000, "i4"), out)
+    assert out.tolist() == [int(j < limit) for j in range(2000)]

@@ -15,7 +15,7 @@ from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.transforms.checks.check_op import MESSAGE
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.finding import find_nests
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, AT_EDGES, IN_PIECES
 from xdsl_memref_ext.transforms.optimize_loops import likely_plans
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.symbolic import Symbolic
@@ -41,8 +41,8 @@ def _plans(found: LoopNest | str, target: Target) -> list[str]:
     return [f"plan: {plans[0]}", *(f"for other strides or sizes: {plan}" for plan in plans[1:])]
 
 
-def _is_fallback(op: Operation | None) -> bool:
-    while op is not None and AS_WRITTEN not in op.attributes:
+def _is_within(op: Operation | None, mark: str) -> bool:
+    while op is not None and mark not in op.attributes:
         op = op.parent_op()
     return op is not None
 
@@ -54,7 +54,7 @@ def _note_checks(module: ModuleOp, found: dict[int, Decisions], seen: set[Operat
             if parts := _CHECK_MESSAGE.match(cast(Any, op.attributes[MESSAGE]).data):
                 checks = found[int(parts[1])].checks
                 message = parts[2].replace("%lld", "_").replace("%%", "%")
-                checks[message] = checks.get(message, True) and _is_fallback(op)
+                checks[message] = checks.get(message, True) and _is_within(op, AS_WRITTEN)
 
 
 def decisions(module: ModuleOp, target: Target) -> dict[Operation, Decisions]:
@@ -69,12 +69,14 @@ def decisions(module: ModuleOp, target: Target) -> dict[Operation, Decisions]:
         prepare(copy, checks=True)
         planned: Operation | None = None
         for op, nest in find_nests(copy, Symbolic()):
-            if planned is not None and planned.is_ancestor(op):
+            if (planned is not None and planned.is_ancestor(op)) or _is_within(op, AT_EDGES):
                 continue
             if not isinstance(nest, str) and any(p.strips for p in likely_plans(nest, target, 1)):
                 planned = op
             if isinstance(op.location, FileLineColLoc):
                 plans = found[op.location.line.data].plans
+                if _is_within(op, IN_PIECES):
+                    plans.append("split: the edges of its range run as written")
                 plans += [plan for plan in _plans(nest, target) if plan not in plans]
         _note_checks(copy, found, seen)
         lower_module(copy)

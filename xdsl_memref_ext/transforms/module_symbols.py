@@ -10,6 +10,8 @@ from xdsl_memref_ext.dialects.symbols import symbol_name
 PREFIX = "memref_ext."
 """Starts the name of every symbol and attribute that we add."""
 
+IN_PIECES, AT_EDGES = PREFIX + "in_pieces", PREFIX + "at_edges"
+"""Mark the loop over the pieces of a split loop, and the version for its edges."""
 AS_WRITTEN = PREFIX + "as_written"
 """Marks a loop nest that neither the planner nor LLVM should vectorize or unroll."""
 

@@ -15,6 +15,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
 _STREAMING_BYTES = 24 << 20
 _CACHED_BYTES = 1 << 20
 _HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
+_PATHS, _TURN_BYTES = 4, 1024
 _SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
@@ -137,6 +138,33 @@ class CacheUse(LoopOrder):
             aligned = {}
         return aligned, self._streaming(aligned)
 
+    def _rows_in_tile(self, stream: Stream) -> int:
+        return prod(
+            n for axis, n in enumerate(self.steps) if self.stride_bytes(stream, axis) > LONG_RUN
+        )
+
+    def _takes_one_path(self, loops: list[Loop]) -> bool:
+        is_plain = len(self.free) == self.nest.rank and len(loops) == len(self.looped)
+        is_narrow = len(self.large) <= 2 and max(map(self._rows_in_tile, self.large)) == 1
+        return is_plain and is_narrow and self.tile.width > 1 and not self.crossing()
+
+    def interleaved(self, loops: list[Loop]) -> list[Loop]:
+        """Memory is faster along several distant paths at once than along one."""
+        for position in reversed(range(len(loops) * self._takes_one_path(loops))):
+            axis, step = loops[position].axis, loops[position].step
+            stride = max(self.stride_bytes(stream, axis) for stream in self.large)
+            if stride * self.oracle.value(self.nest.extents[axis]) < _PATHS * PAGE:
+                continue
+            size = self.footprint(max(self.large, key=self.reach))
+            if stride * step > 2 * _TURN_BYTES or not self.oracle.suggests(
+                fn.le(_STREAMING_BYTES // 2, size)
+            ):
+                break
+            block = step * max(_TURN_BYTES // (stride * step), 1)
+            inner = loops[position + (block == step) :]
+            return [*loops[:position], Loop(axis, block, _PATHS), *inner]
+        return loops
+
     def _is_heavy(self, stream: Stream) -> bool:
         """Long arithmetic keeps the processor from looking far ahead by itself."""
         per_line = self.tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
@@ -161,9 +189,7 @@ class CacheUse(LoopOrder):
         for loop in (*loops, *(Loop(axis, self.steps[axis]) for axis in ordered)):
             trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
             lengths[loop.axis] = min(loop.step, lengths[loop.axis])
-        rows = prod(
-            n for axis, n in enumerate(self.steps) if self.stride_bytes(stream, axis) > LONG_RUN
-        )
+        rows = self._rows_in_tile(stream)
         for axis, count in reversed(trips):
             if count > 1 and 0 < self.stride_bytes(stream, axis) <= LONG_RUN:
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
@@ -171,7 +197,7 @@ class CacheUse(LoopOrder):
                 if rows < _ROWS_WORTH_PREFETCHING.start:
                     outer = [a for a, n in trips if n > 1 and a != axis]
                     ahead = direction * PAGE * (self._is_heavy(stream) and not self.crossing())
-                    is_short = outer and row <= _SHORT_ROW_BYTES
+                    is_short = bool(outer) and row <= _SHORT_ROW_BYTES
                     return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0

@@ -26,8 +26,11 @@ def _features(schedule: Schedule) -> Iterator[str]:
     yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
     if tile.ordered < nest.rank:
         yield "running values stay in registers and keep their order"
-    if len({loop.axis for loop in schedule.loops}) < len(schedule.loops):
+    axes = [loop.axis for loop in schedule.loops if loop.ways == 1]
+    if len(set(axes)) < len(axes):
         yield "cache blocks"
+    if (ways := max((loop.ways for loop in schedule.loops), default=1)) > 1:
+        yield f"{ways} paths through memory at once"
     if schedule.streaming:
         yield "stores go past the cache"
     if schedule.prefetch:

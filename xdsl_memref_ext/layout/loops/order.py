@@ -26,6 +26,8 @@ _TALL_BLOCKS = 32
 class Loop:
     axis: int
     step: int
+    # It cuts its range into this many parts, and takes a step in each of them in turn.
+    ways: int = 1
 
 
 def rows_clash(stream: Stream, axis: int, oracle: Oracle) -> bool:

@@ -104,9 +104,19 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     loops = cache.with_row_blocks(cache.order(streaming=streaming > 0))
     distances = (cache.prefetch_distance(stream, loops) for stream in tile.nest.streams)
     prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
-    fields = tile, free.start, tuple(loops), aligned, streaming, prefetch, *split(cache, loops)
+    sharing = split(cache, loops)
+    # Stores past the cache are very slow along several paths.
+    if not streaming:
+        loops = cache.interleaved(loops)
+    fields = tile, free.start, tuple(loops), aligned, streaming, prefetch, *sharing
     axes = [loop.axis for loop in loops]
-    if not loops or tile.is_scalar or axes[-1] in axes[:-1] or not _is_small(tile):
+    if (
+        not loops
+        or tile.is_scalar
+        or axes[-1] in axes[:-1]
+        or loops[-1].ways > 1
+        or not _is_small(tile)
+    ):
         made = Schedule(*fields, is_scalar=tile.is_scalar)
         past_last = [extent + step for extent, step in zip(tile.nest.extents, tile.steps)]
         return replace(made, scratch_bytes=made.waiting_place(past_last))

@@ -5,7 +5,8 @@ from typing import cast
 
 from xdsl.ir import SSAValue
 
-from xdsl_memref_ext.layout.expr import Symbol, symbols_of
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Symbol, substitute, symbols_of
 from xdsl_memref_ext.layout.view import dense
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.symbolic import Field
@@ -25,6 +26,12 @@ def _example(found: LoopNest, extent: int, turned: Collection[SSAValue] = ()) ->
             view = dense([extent] * field.rank)
             strides = view.strides[::-1] if field.memref in turned else view.strides
             example[symbol] = cast(int, (0, *view.sizes, *strides)[field.position])
+    # A loop from one unknown to another would not run.
+    for number in found.positive:
+        for symbol in sorted(symbols_of(number), key=lambda symbol: symbol.serial):
+            lowered = example | {symbol: max(symbol.low, 0)}
+            if fn.lt(substitute(number, example), 1) == fn.lt(0, substitute(number, lowered)) == 1:
+                example = lowered
     return example | {symbol: k << 56 for k, symbol in enumerate(found.pointers.values(), 1)}
 
 

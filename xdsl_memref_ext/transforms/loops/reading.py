@@ -27,6 +27,7 @@ from xdsl_memref_ext.transforms.induction import (
 from xdsl_memref_ext.transforms.loops.body import Load, LoopNest, Store, Unplannable
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
+from xdsl_memref_ext.transforms.module_symbols import IN_PIECES
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -131,6 +132,7 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
             tracer.store(op.operands[0], accessed_memref(op), access_indices(op, number))
         elif not may_be_skipped(op):
             what = "run-time check" if calls(op, CHECK) else f"'{op.name}'"
+            what = "loop that runs in pieces" if IN_PIECES in op.attributes else what
             raise Unplannable(f"it holds a {what}")
         elif op.name == "arith.constant" or data.isdisjoint(op.results):
             continue

@@ -7,7 +7,7 @@ in a version whose indices are affine. The iterations keep their order.
 from typing import cast
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.structured import structured
@@ -29,6 +29,7 @@ from xdsl_memref_ext.transforms.loops.straightening import (
 )
 from xdsl_memref_ext.transforms.lower_control import lower_control
 from xdsl_memref_ext.transforms.lower_structured import lower_structured
+from xdsl_memref_ext.transforms.module_symbols import AT_EDGES, IN_PIECES
 from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -111,11 +112,13 @@ class _Splitter:
             return False
         if not _is_plannable(self.fast, emit.symbolic):
             return False
-        emit.loop_while(
+        self.loop.attributes[AT_EDGES] = UnitAttr()
+        (end,) = emit.loop_while(
             lambda now: fn.lt(emit.number(now), emit.number(self.upper)),
             self._run_piece,
             self.loop.operands[:1],
         )
+        cast(Operation, end.owner).attributes[IN_PIECES] = UnitAttr()
         return True
 
 

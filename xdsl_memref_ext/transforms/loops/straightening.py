@@ -5,7 +5,7 @@ Each branch, `min` and `max` takes its likely side, and each quotient stays the 
 
 import operator
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -13,7 +13,15 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, complexity, substitute, symbols_of
+from xdsl_memref_ext.layout.expr import (
+    Num,
+    Symbol,
+    as_atom,
+    complexity,
+    substitute,
+    symbols_of,
+    wrapped,
+)
 from xdsl_memref_ext.layout.loops.pieces import reason_for
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.checks.hoisting import guards
@@ -170,8 +178,11 @@ class Straightener:
         if value not in self._read:
             half, op = _half(value), producer(value, *_WIDE)
             number = Symbol(value, -half, half - 1).expr
-            if value.type == INDEX or producer(value, "arith.constant"):
+            if value.type == INDEX:
                 number = self.symbolic.wrapping(value)
+            elif constant := producer(value, "arith.constant"):
+                written = cast(Any, constant.properties["value"]).value.data
+                number = wrapped(written, bit_width(value.type))
             elif op and all(map(_is_address_type, op.operands)) and len(self._read) < _MAX_READS:
                 self._read[value] = number
                 parts = list(map(self._exact, op.operands))

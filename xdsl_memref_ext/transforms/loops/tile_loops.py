@@ -102,4 +102,13 @@ class TileLoops:
                 self.edges[axis] = index - start, index - start + loop.step
             self._open(inner)
 
-        emit.loop(first, end, iteration, step=loop.step, as_written=not self.schedule.is_scalar)
+        as_written = not self.schedule.is_scalar
+        if loop.ways == 1:
+            emit.loop(first, end, iteration, step=loop.step, as_written=as_written)
+            return
+        part = emit.computed(fn.ceildiv(end - first, loop.ways * loop.step) * loop.step)
+
+        def turn(start: Num) -> None:
+            emit.loop(start, end, iteration, step=part, as_written=as_written)
+
+        emit.loop(first, first + part, turn, step=loop.step, as_written=as_written)
