@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import xdsl_memref_ext as ext
-from benchmarks import held_out, report
+from benchmarks import held_out, irregular, report
 from benchmarks.cases import CASES, CORE_KERNELS, select
 from benchmarks.cases.case import Array, Case, Function, bytes_moved, result_of
 from benchmarks.measure import Call, best_times, memcpy
@@ -120,9 +120,12 @@ def _print_summary(results: list[Result], peers: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", help='parts of kernel names, or "core" for the nine')
-    parser.add_argument(
-        "--held-out", action="store_true", help="time the kernels that the planner is not tuned on"
-    )
+    for flag, cases, meaning in (
+        ("--held-out", held_out.CASES, "the planner is not tuned on"),
+        ("--irregular", irregular.CASES, "are not one rectangular nest"),
+    ):
+        text = f"time the kernels that {meaning}"
+        parser.add_argument(flag, dest="cases", action="store_const", const=cases, help=text)
     parser.add_argument("--sizes", nargs="+", type=int, default=[200, 1000, 4096], metavar="N")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="may be empty")
     parser.add_argument("--budget", type=float, default=0.5, help="seconds of timing per case")
@@ -134,7 +137,7 @@ def main() -> None:
         print(mlir.versions())
     report.header("Kernel", "n", "Ours, µs", *options.peers, "Fastest peer", "Over memcpy")
     results: list[Result] = []
-    for case in select(options.kernels, held_out.CASES if options.held_out else CASES):
+    for case in select(options.kernels, options.cases or CASES):
         for size in options.sizes:
             results.append(run(case, size, options.peers, options.budget))
             _print_row(results[-1], options.peers)

@@ -3,7 +3,7 @@
 import pytest
 
 import xdsl_memref_ext as ext
-from benchmarks import held_out
+from benchmarks import held_out, irregular
 from benchmarks.cases import CASES, CORE_KERNELS, select
 from benchmarks.cases.case import KERNELS, same_bits
 from benchmarks.measure import WARM_UP_CALLS
@@ -19,7 +19,7 @@ LEFT_AS_WRITTEN = {"mirror_triangle", "integral_image", "untile_fortran"}
 # Held-out kernels go by number, so that a list of tests does not show what they are.
 every_case = pytest.mark.parametrize(
     "case",
-    [pytest.param(case, id=case.name) for case in CASES]
+    [pytest.param(case, id=case.name) for case in [*CASES, *irregular.CASES]]
     + [pytest.param(case, id=f"held_out{i}") for i, case in enumerate(held_out.CASES)],
 )
 
@@ -29,6 +29,8 @@ def test_every_kernel_file_has_a_case():
     assert {case.kernel for case in CASES} == files >= CORE_KERNELS
     held_out_files = {path.stem for path in held_out.KERNELS.glob("*.mlir")}
     assert {case.kernel for case in held_out.CASES} == held_out_files
+    irregular_files = {path.stem for path in irregular.KERNELS.glob("*.mlir")}
+    assert {case.kernel for case in irregular.CASES} == irregular_files
     assert files.isdisjoint(held_out_files)
 
 
@@ -40,7 +42,7 @@ def test_selection():
 
 def test_every_case_has_numba_loops():
     pytest.importorskip("numba")
-    for case in [*CASES, *held_out.CASES]:
+    for case in [*CASES, *held_out.CASES, *irregular.CASES]:
         loops = numba.compile_kernel(case.kernel).py_func
         assert loops.__code__.co_argcount == len(case.arguments(RAGGED))
 

@@ -8,7 +8,9 @@ def compile_kernel(kernel: str, parallel: bool = False) -> Function:
     from numba import njit
 
     from benchmarks.held_out import numba_loops as held_out_loops
+    from benchmarks.irregular import numba_loops as irregular_loops
     from benchmarks.peers.numba_loops import MODULES
 
-    (loops,) = (getattr(m, kernel) for m in [*MODULES, held_out_loops] if hasattr(m, kernel))
+    modules = [*MODULES, held_out_loops, irregular_loops]
+    (loops,) = (getattr(m, kernel) for m in modules if hasattr(m, kernel))
     return njit(loops, parallel=parallel)
