@@ -157,6 +157,8 @@ def test_column_sums_wait_in_scratch_memory_between_blocks_of_rows(rows, columns
     views = [((rows, columns), 0, (columns, 1)), ((columns,), 70_001, (1,))]
     (plan,) = check_against_written(text, "f4", (views, 75_000), {"threads": threads})
     assert plan.schedules[0].paused_loops
+    # More shares would cut the rows short.
+    assert plan.shares == plan.threads == threads
     assert not plan.schedules[0].tile.nest.written[0].loads
 
 

@@ -1,5 +1,7 @@
 """Whether a nest is worth more threads, and how they share it."""
 
+from math import inf
+
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.order import PAGE, Loop, LoopOrder
 
@@ -37,6 +39,6 @@ def split(order: LoopOrder, loops: list[Loop]) -> tuple[int | None, int, int]:
         is_long = order.oracle.suggests(fn.le(threads * PAGE, row))
         return (axis, threads, threads) if is_long else (None, 1, 1)
     # Smaller shares would cut through cache blocks, or through the runs of an inner loop.
-    outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, 0)), loops[0])
+    outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, inf)), loops[0])
     each = lengths[axis] // (outer.step * threads) if outer.axis == axis else 1
     return axis, threads, threads * min(max(each, 1), SHARES_PER_THREAD)
