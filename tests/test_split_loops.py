@@ -238,3 +238,18 @@ def test_a_branch_on_wide_integers(limit):
         scf.if %beyond {{ memref.store %zero, %out[%j] : !v }}""")
     ext.jit(text).kernel(out := np.ones(2000, "i4"), out)
     assert out.tolist() == [int(j < limit) for j in range(2000)]
+
+
+def test_a_remainder_in_a_loop_whose_bounds_come_from_memory():
+    text = row_kernel("""%c1 = arith.constant 1 : index
+        %loaded = affine.load %a[%j] : !v
+        %first = arith.index_cast %loaded : i32 to index
+        %end = arith.addi %first, %c1 : index
+        %v = scf.for %k = %first to %end step %c1 iter_args(%last = %zero) -> i32 {
+          %x = affine.apply affine_map<(j, k)[n] -> ((j + k) mod n)>(%j, %k)[%n]
+          %next = memref.load %a[%x] : !v
+          scf.yield %next : i32
+        }
+        affine.store %v, %out[%j] : !v""")
+    ext.jit(text).kernel(a := buffer_of(500, "i4"), out := np.ones(500, "i4"))
+    np.testing.assert_array_equal(out, a[(np.arange(500) + a) % 500])

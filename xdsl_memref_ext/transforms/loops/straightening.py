@@ -197,7 +197,8 @@ class Straightener:
 
     def _is_known(self, number: Num) -> bool:
         """Whether it depends only on the indices of loops, and on values from outside."""
-        return all(self._range(s) or not self._moves(s.expr) for s in symbols_of(number))
+        ranges = (self._range(s) for s in symbols_of(number) if self._moves(s.expr))
+        return all(bounds and all(map(self._is_known, bounds)) for bounds in ranges)
 
     def _range(self, symbol: Symbol) -> tuple[Num, ...]:
         """The bounds of the loop of which `symbol` is the index, if it is one."""
