@@ -37,6 +37,13 @@ def evaluate(expr: AffineExpr, dims: Sequence[Num], symbols: Sequence[Num]) -> N
     return expr.value
 
 
+def divisors_in(affine_map: AffineMap) -> list[AffineExpr]:
+    """The right side of each `mod`, `floordiv` and `ceildiv`."""
+    linear = (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul)
+    parts = (part for result in affine_map.results for part in result.dfs())
+    return [p.rhs for p in parts if isinstance(p, AffineBinaryOpExpr) and p.kind not in linear]
+
+
 def apply_map(affine_map: AffineMap, operands: Sequence[Num]) -> list[Num]:
     """The map's results. `operands` are its dimensions, then its symbols."""
     dims, symbols = operands[: affine_map.num_dims], operands[affine_map.num_dims :]

@@ -150,7 +150,9 @@ class CacheUse(LoopOrder):
 
     def interleaved(self, loops: list[Loop]) -> list[Loop]:
         """Memory is faster along several distant paths at once than along one."""
-        for position in reversed(range(len(loops) * self._takes_one_path(loops))):
+        if not self._takes_one_path(loops):
+            return loops
+        for position in reversed(range(len(loops))):
             axis, step = loops[position].axis, loops[position].step
             stride = max(self.stride_bytes(stream, axis) for stream in self.large)
             if stride * self.oracle.value(self.nest.extents[axis]) < _PATHS * PAGE:

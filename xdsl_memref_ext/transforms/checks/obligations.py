@@ -5,9 +5,8 @@ from typing import Any, cast
 
 from xdsl.dialects.builtin import AffineMapAttr, IntegerType, MemRefType, VectorType
 from xdsl.ir import Attribute, Operation
-from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind
 
-from xdsl_memref_ext.dialects.affine_numbers import evaluate
+from xdsl_memref_ext.dialects.affine_numbers import divisors_in, evaluate
 from xdsl_memref_ext.dialects.memref_types import bit_width, ranked_type
 from xdsl_memref_ext.dialects.structured import shape_requirements, structured
 from xdsl_memref_ext.dialects.symbols import referenced
@@ -110,8 +109,5 @@ def _positive_divisors(op: Operation, symbolic: Symbolic) -> Iterator[Requiremen
     count = affine_map.num_dims + affine_map.num_symbols
     operands = [symbolic.number(value) for value in op.operands[-count:]]
     dims, symbols = operands[: affine_map.num_dims], operands[affine_map.num_dims :]
-    safe = (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul)
-    for part in (part for result in affine_map.results for part in result.dfs()):
-        if isinstance(part, AffineBinaryOpExpr) and part.kind not in safe:
-            divisor = evaluate(part.rhs, dims, symbols)
-            yield Requirement(fn.lt(0, divisor), "division by zero or less: {}", (divisor,))
+    for divisor in (evaluate(part, dims, symbols) for part in divisors_in(affine_map)):
+        yield Requirement(fn.lt(0, divisor), "division by zero or less: {}", (divisor,))

@@ -112,9 +112,7 @@ class _Narrower:
         return step.op_type if is_same else None
 
     def narrowed(self, step: Step) -> Step | None:
-        if not isinstance(step, Compute):
-            return step
-        if i32 not in step.result_types and not self._operands(step):
+        if not isinstance(step, Compute) or not (i32 in step.result_types or self._operands(step)):
             return step
         kinds = tuple(i16 if kind == i32 else kind for kind in step.result_types)
         if _family(step) == "constant":

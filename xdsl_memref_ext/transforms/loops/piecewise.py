@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Operation, SSAValue
-from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind
 
+from xdsl_memref_ext.dialects.affine_numbers import divisors_in
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.oracle import SHORT
@@ -18,7 +18,6 @@ from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 _PIECEWISE = {*CHOICES, *QUOTIENTS, *REMAINDERS, "arith.select", "affine.min", "affine.max"}
-_LINEAR = (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul)
 
 
 def _is_piecewise(op: Operation) -> bool:
@@ -27,10 +26,8 @@ def _is_piecewise(op: Operation) -> bool:
     ):
         return True
     maps = [m.data for m in op.properties.values() if isinstance(m, AffineMapAttr)]
-    parts = (part for one in maps for result in one.results for part in result.dfs())
-    return (op.name == "affine.for" and any(len(one.results) > 1 for one in maps)) or any(
-        isinstance(part, AffineBinaryOpExpr) and part.kind not in _LINEAR for part in parts
-    )
+    has_several_bounds = op.name == "affine.for" and any(len(one.results) > 1 for one in maps)
+    return has_several_bounds or any(map(divisors_in, maps))
 
 
 def _is_short(loop: Operation, symbolic: Symbolic) -> bool:
