@@ -54,10 +54,10 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
         patch.multiple(staging, **small_blocks) if block_bytes else nullcontext(),
         patch.object(strips, "_STRIP_BYTES", block_bytes or strips._STRIP_BYTES),
         patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
-        patch.multiple(order, PAGE=page, _CLASHING_STRIDE=page // 8),
         patch.multiple(
-            caching, PAGE=page, _TURN_BYTES=page, _STREAMING_BYTES=1 if streaming else 2**40
+            order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40
         ),
+        patch.multiple(caching, PAGE=page, _TURN_BYTES=page),
         patch.multiple(sharing, PAGE=8, _BYTES_PER_THREAD=64),
     ):
         yield

@@ -25,7 +25,7 @@ from planning import (
 )
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import caching
+from xdsl_memref_ext.layout.loops import order
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
 from xdsl_memref_ext.runtime.linker import HOST
@@ -430,7 +430,7 @@ def test_outputs_that_take_turns_in_a_row_are_streamed():
       return
     }}"""
     a, out = buffer_of(999 * 32, "i4").reshape(-1, 32), buffer_of(999 * 64, "i4").reshape(-1, 64)
-    with patch.object(caching, "_STREAMING_BYTES", 1):
+    with patch.object(order, "_HUGE_BYTES", 1):
         (kernel := ext.jit(text).kernel)(a, out[:, :32], out[:, 32:])
     np.testing.assert_array_equal(out, np.hstack([a, 2 * a]))
     assert bool(plans_of(kernel)[0].schedules[0].streaming) == HOST.target.can_stream

@@ -112,7 +112,6 @@ def plan_box(
         ):
             oracle.pin(nest.extents[-1])
             nest = nest.map_numbers(oracle.known)
-        return Schedule(Tile(nest, (1,) * nest.rank, fixed), fixed, is_scalar=True)
-    if ordered and _folds_long_rows(nest, oracle, target):
+    if not axes or (ordered and _folds_long_rows(nest, oracle, target)):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -1,4 +1,4 @@
-"""How the loops round a tile use the cache: alignment, stores that go past it, and prefetching."""
+"""How the loops round a tile use the cache: alignment, stores that go past it, and paths."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,13 +11,8 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
 
-# An output of this size would not stay in the cache anyway.
-_STREAMING_BYTES = 24 << 20
 _CACHED_BYTES = 1 << 20
-_HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
 _PATHS, _TURN_BYTES = 4, 1024
-_SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
-_PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 
 
 class CacheUse(LoopOrder):
@@ -25,10 +20,6 @@ class CacheUse(LoopOrder):
         return fn.all_of(
             *(fn.eq(fn.mod(stream.strides[axis] * stream.size, unit), 0) for axis in axes)
         )
-
-    def _is_huge(self, stream: Stream) -> bool:
-        size = self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
-        return not stream.is_scratch and self.oracle.suggests(fn.le(_STREAMING_BYTES, size))
 
     def _is_worth_aligning(self, stream: Stream, axis: int) -> bool:
         """Aligning costs one more tile in each row, and needs rows that start alike."""
@@ -52,7 +43,7 @@ class CacheUse(LoopOrder):
     def _reading_dominates(self, axis: int) -> bool:
         """Then an extra tile in each row costs more than it gains: it upsets the prefetcher."""
         store, oracle = self.store, self.oracle
-        if self.crossing() or (not store.loads and self._is_huge(store)):
+        if self.crossing() or (not store.loads and self.is_huge(store)):
             return False
         for stream in self.large:
             move = oracle.value(stream.strides[axis]) * stream.size
@@ -103,7 +94,7 @@ class CacheUse(LoopOrder):
             not self.target.can_stream
             or not are_alike
             or self.tile.is_scalar
-            or not self._is_huge(store)
+            or not self.is_huge(store)
         ):
             return 0
         if self.tile.lanes > 1 and self.tile.has_overlap:
@@ -138,14 +129,9 @@ class CacheUse(LoopOrder):
             aligned = {}
         return aligned, self._streaming(aligned)
 
-    def _rows_in_tile(self, stream: Stream) -> int:
-        return prod(
-            n for axis, n in enumerate(self.steps) if self.stride_bytes(stream, axis) > LONG_RUN
-        )
-
     def _takes_one_path(self, loops: list[Loop]) -> bool:
         is_plain = len(self.free) == self.nest.rank and len(loops) == len(self.looped)
-        is_narrow = len(self.large) <= 2 and max(map(self._rows_in_tile, self.large)) == 1
+        is_narrow = len(self.large) <= 2 and max(map(self.rows_in_tile, self.large)) == 1
         return is_plain and is_narrow and self.tile.width > 1 and not self.crossing()
 
     def interleaved(self, loops: list[Loop]) -> list[Loop]:
@@ -157,55 +143,10 @@ class CacheUse(LoopOrder):
             stride = max(self.stride_bytes(stream, axis) for stream in self.large)
             if stride * self.oracle.value(self.nest.extents[axis]) < _PATHS * PAGE:
                 continue
-            size = self.footprint(max(self.large, key=self.reach))
-            if stride * step > 2 * _TURN_BYTES or not self.oracle.suggests(
-                fn.le(_STREAMING_BYTES // 2, size)
-            ):
+            largest = max(self.large, key=self.reach)
+            if stride * step > 2 * _TURN_BYTES or not self.is_huge(largest, times=2):
                 break
             block = step * max(_TURN_BYTES // (stride * step), 1)
             inner = loops[position + (block == step) :]
             return [*loops[:position], Loop(axis, block, _PATHS), *inner]
         return loops
-
-    def _is_heavy(self, stream: Stream) -> bool:
-        """Long arithmetic keeps the processor from looking far ahead by itself."""
-        per_line = self.tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
-        is_long = self.target.has_masks or per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
-        return is_long and self.nest.work * len(self.tile.instances) >= _HEAVY_WORK
-
-    def _later_row(self, stream: Stream, size: int, axis: int) -> int:
-        """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
-        jump = self.oracle.value(stream.strides[axis]) * stream.size * self.steps[axis]
-        count = max(_JUMP_BYTES // size, 1)
-        return jump * count if abs(jump) > 2 * size else 0
-
-    def prefetch_distance(self, stream: Stream, loops: list[Loop]) -> int:
-        """The hardware follows a few rows through memory by itself, but not a dozen at once."""
-        oracle, ordered = self.oracle, range(self.free.stop, self.nest.rank)
-        if stream.stores or stream.is_scratch or stream not in self.large or self.tile.is_scalar:
-            return 0
-        if not any(map(self._is_huge, self.large)) or (self.store.loads and self.crossing()):
-            return 0
-        lengths = [oracle.value(extent) for extent in self.nest.extents]
-        trips: list[tuple[int, int]] = []
-        for loop in (*loops, *(Loop(axis, self.steps[axis]) for axis in ordered)):
-            trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
-            lengths[loop.axis] = min(loop.step, lengths[loop.axis])
-        rows = self._rows_in_tile(stream)
-        for axis, count in reversed(trips):
-            if count > 1 and 0 < self.stride_bytes(stream, axis) <= LONG_RUN:
-                direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
-                row = self.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
-                if rows < _ROWS_WORTH_PREFETCHING.start:
-                    outer = [a for a, n in trips if n > 1 and a != axis]
-                    ahead = direction * PAGE * (self._is_heavy(stream) and not self.crossing())
-                    is_short = bool(outer) and row <= _SHORT_ROW_BYTES
-                    return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
-                if rows not in _ROWS_WORTH_PREFETCHING:
-                    return 0
-                if axis in self.free or row >= PAGE or not loops:
-                    return direction * _PREFETCH_BYTES
-                # The rows end too soon, so it is the turn of those of the next tile.
-                return oracle.value(stream.strides[loops[-1].axis]) * stream.size * loops[-1].step
-            rows *= count if stream.strides[axis] != 0 else 1
-        return 0

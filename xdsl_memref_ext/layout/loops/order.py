@@ -13,6 +13,8 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 PAGE = 4096
+# An array of this size does not stay in the cache.
+_HUGE_BYTES = 24 << 20
 # Rows that are a multiple of this apart compete for the same few places in the cache.
 _CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
@@ -58,6 +60,15 @@ class LoopOrder:
         lengths = map(self.oracle.value, self.nest.extents)
         span = sum(self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
         return min(self.oracle.value(self.footprint(stream)), span + stream.size)
+
+    def is_huge(self, stream: Stream, times: int = 1) -> bool:
+        size = self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
+        return not stream.is_scratch and self.oracle.suggests(fn.le(_HUGE_BYTES // times, size))
+
+    def rows_in_tile(self, stream: Stream) -> int:
+        return prod(
+            n for axis, n in enumerate(self.steps) if self.stride_bytes(stream, axis) > LONG_RUN
+        )
 
     def walk(self, stream: Stream) -> list[int]:
         return [a for a in fastest_first(stream, self.free, self.oracle) if a in self.looped]

@@ -25,6 +25,7 @@ from xdsl_memref_ext.layout.loops.strips import (
     Strips,
     rows_are_free,
     strips_of,
+    with_cached_streams,
     with_row_counter,
 )
 from xdsl_memref_ext.layout.loops.target import Target
@@ -120,7 +121,8 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     for position, nest in enumerate(nests):
         # A later nest may come back to what this one writes, so that stays in the cache.
         own_target = target if nest is nests[-1] else replace(target, can_stream=False)
-        made, remark = _plan_nest(replace(with_row_counter(nest), running=0), oracle, own_target)
+        part = with_row_counter(with_cached_streams(nest, nests[:position]))
+        made, remark = _plan_nest(replace(part, running=0), oracle, own_target)
         if remark or not all(meet_only_within_rows(a, nest, oracle) for a in nests[:position]):
             return Plan([], oracle.guard, _DEPENDENT)
         schedules += made

@@ -11,6 +11,7 @@ from xdsl_memref_ext.layout.loops.caching import CacheUse
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import Loop
+from xdsl_memref_ext.layout.loops.prefetching import Prefetch, Sweep, prefetches
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.threads import split
 from xdsl_memref_ext.layout.loops.tiles import Tile
@@ -33,8 +34,7 @@ class Schedule:
     aligned: Mapping[int, int] = field(default_factory=dict)
     # If not 0, stores go past the cache, and have this alignment.
     streaming: int = 0
-    # For the streams with these numbers, how many bytes ahead of each load to prefetch.
-    prefetch: Mapping[int, int] = field(default_factory=dict)
+    prefetch: Mapping[int, Prefetch] = field(default_factory=dict)
     threaded_axis: int | None = None
     threads: int = 1
     # The threads take this many slices of `threaded_axis`, one at a time.
@@ -102,11 +102,10 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     cache = CacheUse(tile, free, oracle, target)
     aligned, streaming = cache.alignment_and_streaming()
     loops = cache.with_row_blocks(cache.order(streaming=streaming > 0))
-    distances = (cache.prefetch_distance(stream, loops) for stream in tile.nest.streams)
-    prefetch = {position: ahead for position, ahead in enumerate(distances) if ahead}
+    prefetch = prefetches(cache, loops)
     sharing = split(cache, loops)
     # Stores past the cache are very slow along several paths.
-    if not streaming:
+    if not streaming and not any(isinstance(p, Sweep) for p in prefetch.values()):
         loops = cache.interleaved(loops)
     fields = tile, free.start, tuple(loops), aligned, streaming, prefetch, *sharing
     axes = [loop.axis for loop in loops]

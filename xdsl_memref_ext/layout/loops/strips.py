@@ -30,6 +30,13 @@ def with_row_counter(nest: Nest) -> Nest:
     return replace(nest, streams=(*nest.streams, Stream(0, (1, *[0] * (nest.rank - 1)), 1)))
 
 
+def with_cached_streams(nest: Nest, earlier: Sequence[Nest]) -> Nest:
+    """What an earlier nest has touched of a strip is in the cache, however large its array is."""
+    touched = {stream.base for other in earlier for stream in other.in_memory}
+    streams = (replace(s, whole_bytes=1) if s.base in touched else s for s in nest.streams)
+    return replace(nest, streams=tuple(streams))
+
+
 def _row_axis(nest: Nest) -> int | None:
     return next((a for a, stride in enumerate(nest.streams[-1].strides) if stride != 0), None)
 

@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
 from xdsl_memref_ext.layout.loops.transfers import Lanes
@@ -57,6 +58,7 @@ class TileBody:
         self.changed: list[dict[Lanes, int]] = [{} for _ in self.nest.streams]
         self.origin: list[Num] = []
         self.edges: Ranges = {}
+        self.ranges: Ranges = {}
         ordered = range(self.tile.ordered, self.nest.rank)
         looped = [axis for axis in ordered if self.nest.extents[axis] != self.tile.shape[axis]]
         self._looped = looped
@@ -80,22 +82,22 @@ class TileBody:
         self._fetch(self.body.inner, self.tile.instances, fixed)
 
     def emit_tile(self, origin: Sequence[Num], edges: Ranges, ranges: Ranges) -> None:
-        self.origin, self.edges = list(origin), edges
+        self.origin, self.edges, self.ranges = list(origin), edges, ranges
         self._run(self.body.before, [(0,) * self.nest.rank])
         for values in self.values:
             values.update({name: values[first] for first, name, _ in self.body.carried})
         if self._looped:
             self._fetch(self.body.inner, self.tile.instances, self._steady, stored_too=True)
         if self.schedule.paused_loops:
-            return self._run_block(ranges)
-        self._ordered_loops(self._looped, ranges, self.tile.instances)
+            return self._run_block()
+        self._ordered_loops(self._looped, self.tile.instances)
         self._finish()
 
     def _finish(self) -> None:
         self._run(self.body.after, [(0,) * self.nest.rank])
         self._flush(range(len(self.nest.streams)))
 
-    def _run_block(self, ranges: Ranges) -> None:
+    def _run_block(self) -> None:
         """Only the last block of the inner loops stores. The others leave their running values."""
         emit, running, axis = self.emit, self._running(), self.tile.ordered
         indices = [start + self.edges.get(k, (0, 0))[0] for k, start in enumerate(self.origin)]
@@ -110,9 +112,9 @@ class TileBody:
             for place, value in zip(places, running.get()):
                 emit.store(value, place, 1)
 
-        running.set(emit.branch(fn.eq(ranges[axis][0], 0), running.get, resume))
-        self._ordered_loops(self._looped, ranges, self.tile.instances)
-        emit.branch(fn.lt(ranges[axis][1], self.nest.extents[axis]), pause, self._finish)
+        running.set(emit.branch(fn.eq(self.ranges[axis][0], 0), running.get, resume))
+        self._ordered_loops(self._looped, self.tile.instances)
+        emit.branch(fn.lt(self.ranges[axis][1], self.nest.extents[axis]), pause, self._finish)
 
     def _running(self) -> "_Running":
         tables = [self.held[k] for k in self._steady if self.nest.streams[k].stores]
@@ -121,11 +123,11 @@ class TileBody:
             + [(values, name) for values in self.values for _, name, _ in self.body.carried]
         )
 
-    def _ordered_loops(self, axes: Sequence[int], ranges: Ranges, instances: list[Point]) -> None:
+    def _ordered_loops(self, axes: Sequence[int], instances: list[Point]) -> None:
         if not axes:
             return self._run(self.body.inner, instances)
         axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
-        first, end = ranges.get(axis, (0, self.nest.extents[axis]))
+        first, end = self.ranges.get(axis, (0, self.nest.extents[axis]))
         self._flush(moving)
         running = self._running()
 
@@ -133,7 +135,7 @@ class TileBody:
             def iteration(index: Num, *now: SSAValue) -> Values:
                 self.origin[axis] = index
                 running.set(now)
-                self._ordered_loops(axes[1:], ranges, unrolled)
+                self._ordered_loops(axes[1:], unrolled)
                 self._flush(moving)
                 return running.get()
 
@@ -143,6 +145,18 @@ class TileBody:
             )
             self.origin[axis] = 0
 
+        def block(index: Num, *now: SSAValue) -> Values:
+            self.origin[axis] = index
+            running.set(now)
+            for position, sweep in sweeps.items():
+                self._sweep(position, sweep)
+            loop(index, self.emit.computed(fn.minimum(index + length, end)), 1, instances)
+            return running.get()
+
+        sweeps = {k: s for k, s in self.schedule.prefetch.items() if isinstance(s, Sweep) and s.block}
+        if sweeps and len(axes) == 1:
+            length = min(sweep.block for sweep in sweeps.values())
+            return running.set(self.emit.loop(first, end, block, running.get(), length))
         step = self.tile.shape[axis]
         whole = end - fn.mod(end - first, step)
         loop(first, whole, step, instances)
@@ -179,7 +193,15 @@ class TileBody:
             ]
             if missing and stream.offsets:
                 prefetch = self.schedule.prefetch.get(position, 0)
+                if isinstance(prefetch, Sweep):
+                    if not prefetch.block:
+                        self._sweep(position, prefetch)
+                    prefetch = 0
                 held.update(zip(missing, self.memory.load(stream, self.origin, missing, prefetch)))
+
+    def _sweep(self, position: int, sweep: Sweep) -> None:
+        stream, tops = self.nest.streams[position], {a: r[0] for a, r in self.ranges.items()}
+        self.memory.sweep(sweep, sweep.progress(stream, self.origin, tops))
 
     def _flush(self, streams: Sequence[int]) -> None:
         # A tile that overlaps another must not apply an update twice.

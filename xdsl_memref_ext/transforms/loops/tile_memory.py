@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
-from itertools import product
 from math import gcd, prod
 from typing import Any, NamedTuple, cast
 
@@ -21,6 +20,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.shuffles import Network
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
@@ -29,6 +29,7 @@ from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import VOLATILE, PointerEmitter, dense_array
 
 _MANY_ROWS = 8
+_FIRST_CACHE, _SECOND_CACHE = 3, 2
 
 Ranges = Mapping[int, tuple[Num, Num]]
 """For some axes, the indices in a tile that are its own. An edge tile shares the rest."""
@@ -161,15 +162,21 @@ class TileMemory:
     def _prefetch(
         self, stream: Stream, origin: Sequence[Num], windows: Sequence[Window], ahead: int
     ) -> None:
-        emit = self.emit
-        reading_into_all_caches = [emit.integer(hint, i32) for hint in (0, 3, 1)]
         for window in {(w.row, w.start * stream.size // CACHE_LINE): w for w in windows}.values():
             pointers = self._pointers(stream, origin, window)
-            for pointer, line in product(
-                dict.fromkeys(pointers),
-                range(0, self.width * stream.size // len(pointers), CACHE_LINE),
-            ):
-                emit.intrinsic("prefetch", emit.at(pointer, ahead + line), *reading_into_all_caches)
+            lines = range(ahead, ahead + self.width * stream.size // len(pointers), CACHE_LINE)
+            for pointer in dict.fromkeys(pointers):
+                self._fetch_lines(pointer, lines, _FIRST_CACHE)
+
+    def sweep(self, sweep: Sweep, progress: Num) -> None:
+        emit = self.emit
+        start, lines = sweep.targets(emit.computed(progress))
+        self._fetch_lines(emit.pointer(start), lines, _SECOND_CACHE)
+
+    def _fetch_lines(self, pointer: SSAValue, lines: Sequence[int], locality: int) -> None:
+        reading_data = [self.emit.integer(hint, i32) for hint in (0, locality, 1)]
+        for line in lines:
+            self.emit.intrinsic("prefetch", self.emit.at(pointer, line), *reading_data)
 
     def count(self, stream: Stream, origin: Sequence[Num], points: Sequence[Point]) -> SSAValue:
         """The addresses of a counter stream."""

@@ -1,0 +1,189 @@
+"""Which lines of an input a tile asks for before it needs them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import prod
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE
+
+_HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
+_SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
+_PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
+# Two chunks of this many paths stay in the second cache. The length keeps paths from clashing.
+_PATHS, _PATH_BYTES = 8, 265 * CACHE_LINE
+_FOLD_BYTES = 512
+# It shows that an address is not negative, which makes it quick to divide.
+_ADDRESSES = 1 << 60
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """While the loops read one chunk of a dense input, they fetch the next along several paths.
+
+    The hardware follows those much better than rows that are read side by side.
+    """
+
+    # How many lines one run of the body reads, rounded up to a power of two.
+    lines: int
+    # The loops read `height` rows of `row_axis` side by side, along `inner_axes`.
+    row_axis: int | None = None
+    height: int = 1
+    inner_axes: tuple[int, ...] = ()
+    # If the innermost loop goes down those rows, the bytes that it reads of each.
+    piece: int = 0
+    # If not 0, lines are fetched only before each block of this many iterations of that loop.
+    block: int = 0
+
+    def progress(self, stream: Stream, origin: Sequence[Num], tops: Mapping[int, Num]) -> Num:
+        """Where the loops would be if they read in memory order. Blocks of rows start at `tops`."""
+        indices = [i * (self.height if a in self.inner_axes else 1) for a, i in enumerate(origin)]
+        within: Num = 0
+        if self.piece and self.row_axis is not None:
+            indices[self.row_axis] = tops.get(self.row_axis, 0)
+            within = (origin[self.row_axis] - indices[self.row_axis]) * self.piece
+        return stream.address(indices) + within
+
+    def targets(self, progress: Num) -> tuple[Num, list[int]]:
+        """An address, and how far from it the lines to fetch are."""
+        paths = min(self.lines, _PATHS)
+        run, turns = self.lines // paths * CACHE_LINE, _PATHS // paths
+        count = fn.floordiv(fn.mod(progress, _ADDRESSES), self.lines * CACHE_LINE)
+        along = fn.floordiv(count, turns) * run
+        chunk = fn.floordiv(along, _PATH_BYTES)
+        first_path = _PATHS + chunk * (_PATHS - 1) + fn.mod(count, turns) * paths
+        lines = range(0, run, CACHE_LINE)
+        return along + first_path * _PATH_BYTES, [
+            path * _PATH_BYTES + line for path in range(paths) for line in lines
+        ]
+
+
+Prefetch = int | Sweep
+"""A number is how many bytes ahead of each load to fetch."""
+
+
+def _lines_for(size: int) -> int:
+    return 1 << ((size - 1) // CACHE_LINE).bit_length()
+
+
+class _Prefetcher:
+    def __init__(self, order: LoopOrder, loops: list[Loop]) -> None:
+        self.order, self.loops, self.oracle, self.nest = order, loops, order.oracle, order.nest
+        # The axis and count of each loop that repeats, outermost first.
+        self.trips: list[tuple[int, int]] = []
+        lengths = [self.oracle.value(extent) for extent in self.nest.extents]
+        ordered = range(order.free.stop, self.nest.rank)
+        for loop in (*loops, *(Loop(axis, order.steps[axis]) for axis in ordered)):
+            if lengths[loop.axis] > loop.step:
+                self.trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
+                lengths[loop.axis] = loop.step
+
+    def _is_dense(self, stream: Stream) -> bool:
+        moves = [self.oracle.value(stride) for stride in stream.strides]
+        span = sum(move * (self.oracle.value(n) - 1) for move, n in zip(moves, self.nest.extents))
+        fill = self.oracle.value(self.order.footprint(stream)) / ((span + 1) * stream.size)
+        return min(moves) >= 0 and 0.75 <= fill <= 1.25 and self.order.is_huge(stream)
+
+    def _sweep(self, stream: Stream) -> Sweep | None:
+        """For a nest that reads much and writes little, and does so about in memory order."""
+        order = self.order
+        moves = [order.stride_bytes(stream, axis) for axis in range(self.nest.rank)]
+        trips, taken = list(self.trips), list(order.steps)
+        inputs = [s for s in order.large if s.loads]
+        if inputs != [stream] or order.crossing() or not trips or not self._is_dense(stream):
+            return None
+        if not all(moves[a] for a, _ in trips):
+            return None
+        size = stream.size * len(stream.offsets) * prod(n for n, move in zip(taken, moves) if move)
+        goes_down = moves[trips[-1][0]] > min(moves[axis] for axis, _ in trips)
+        if goes_down:
+            axis, count = trips.pop()
+            taken[axis] *= count
+        if any(moves[outer] < moves[inner] for (outer, _), (inner, _) in pairwise(trips)):
+            return None
+        writes_much = order.large != [stream]
+        if size < CACHE_LINE * (1 + writes_much):
+            return None
+        if writes_much and sum(map(order.rows_in_tile, self.nest.written)) > 1:
+            return None
+        lines = _lines_for(size)
+        rows = [a for a, n in enumerate(taken) if n > 1 and moves[a] > moves[trips[-1][0]]]
+        if not rows:
+            return None if goes_down else Sweep(lines)
+        axis = rows[0]
+        # Rows on pages of their own are such paths already.
+        are_paths = moves[axis] >= PAGE and taken[axis] >= _PATHS // 2
+        is_local = 2 * taken[axis] * moves[axis] <= _PATHS * _PATH_BYTES
+        if len(rows) > 1 or are_paths or writes_much or not is_local:
+            return None
+        inner = tuple(a for a, move in enumerate(moves) if 0 < move < moves[axis])
+        return Sweep(lines, axis, taken[axis], inner, size // order.steps[axis] * goes_down)
+
+    def _sweep_of_fold(self, stream: Stream) -> Sweep | None:
+        """LLVM vectorizes the innermost loop, so the lines for a block of it are fetched first."""
+        axis, moves = self.nest.rank - 1, [self.order.stride_bytes(stream, a) for a, _ in self.trips]
+        if not (self.nest.folds_freely and self.trips[-1][0] == axis and self._is_dense(stream)):
+            return None
+        if moves != sorted(moves, reverse=True) or not 0 < moves[-1] < CACHE_LINE:
+            return None
+        size = min(self.trips[-1][1] * moves[-1], _FOLD_BYTES)
+        return Sweep(_lines_for(size), block=_FOLD_BYTES // moves[-1])
+
+    def _is_heavy(self, stream: Stream) -> bool:
+        """Long arithmetic keeps the processor from looking far ahead by itself."""
+        tile = self.order.tile
+        per_line = tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
+        is_long = self.order.target.has_masks or per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
+        return is_long and self.nest.work * len(tile.instances) >= _HEAVY_WORK
+
+    def _jump(self, stream: Stream, axis: int, step: int) -> int:
+        return self.oracle.value(stream.strides[axis]) * stream.size * step
+
+    def _later_row(self, stream: Stream, size: int, axis: int) -> int:
+        """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
+        jump = self._jump(stream, axis, self.order.steps[axis])
+        return jump * max(_JUMP_BYTES // size, 1) if abs(jump) > 2 * size else 0
+
+    def _distance(self, stream: Stream) -> int:
+        """The hardware follows a few rows through memory by itself, but not a dozen at once."""
+        order, oracle = self.order, self.oracle
+        rows = order.rows_in_tile(stream)
+        for axis, count in reversed(self.trips):
+            if 0 < order.stride_bytes(stream, axis) <= LONG_RUN:
+                direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
+                row = order.stride_bytes(stream, axis) * oracle.value(self.nest.extents[axis])
+                if rows < _ROWS_WORTH_PREFETCHING.start:
+                    outer = [a for a, _ in self.trips if a != axis]
+                    ahead = direction * PAGE * (self._is_heavy(stream) and not order.crossing())
+                    is_short = bool(outer) and row <= _SHORT_ROW_BYTES
+                    return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
+                if rows not in _ROWS_WORTH_PREFETCHING:
+                    return 0
+                if axis in order.free or row >= PAGE or not self.loops:
+                    return direction * _PREFETCH_BYTES
+                # The rows end too soon, so it is the turn of those of the next tile.
+                return self._jump(stream, self.loops[-1].axis, self.loops[-1].step)
+            rows *= count if stream.strides[axis] != 0 else 1
+        return 0
+
+    def choose(self, stream: Stream) -> Prefetch:
+        order = self.order
+        if stream.is_scratch or stream not in order.large:
+            return 0
+        if stream.stores:
+            return not order.tile.is_scalar and self._sweep(stream) or 0
+        if not any(order.is_huge(s) for s in order.large) or (order.store.loads and order.crossing()):
+            return 0
+        if order.tile.is_scalar:
+            return self._sweep_of_fold(stream) or 0
+        return self._sweep(stream) or self._distance(stream)
+
+
+def prefetches(order: LoopOrder, loops: list[Loop]) -> dict[int, Prefetch]:
+    """For the streams with these numbers."""
+    chosen = map(_Prefetcher(order, loops).choose, order.nest.streams)
+    return {position: prefetch for position, prefetch in enumerate(chosen) if prefetch}
