@@ -64,6 +64,10 @@ class _Stager(LoopOrder):
             run = stride * self.oracle.value(self.nest.extents[axis])
         return False
 
+    def _is_huge_mix(self) -> bool:
+        """Some input goes with the store, so no order of tiles has long runs for all."""
+        return len(self.large) > 2 and self.is_huge(self.store)
+
     def gaining_streams(self) -> list[Stream]:
         """A tile that takes the whole of the crossing axes needs help only if very crowded."""
         crossing = [stream for stream in self.crossing() if not stream.stores]
@@ -73,7 +77,7 @@ class _Stager(LoopOrder):
             for stream in dict.fromkeys([*inputs, self.store])
             if max(stream.offsets) - min(stream.offsets) < len(stream.offsets)
             and (
-                (stream in crossing and self._is_large_with_gaps(stream))
+                (stream in crossing and (self._is_large_with_gaps(stream) or self._is_huge_mix()))
                 or self._is_crowded(stream, 1 if crossing else 4)
             )
         ]
