@@ -26,6 +26,7 @@ from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, 
 from xdsl_memref_ext.transforms.loops.fusion import fuse_nests
 from xdsl_memref_ext.transforms.loops.kernel import emit_plan
 from xdsl_memref_ext.transforms.loops.ranking import version_unranked_copies
+from xdsl_memref_ext.transforms.loops.reading import is_nest
 from xdsl_memref_ext.transforms.module_symbols import (
     AS_WRITTEN,
     PREFIX,
@@ -125,11 +126,10 @@ def plan_at_run_time(
     symbols, sites = ModuleSymbols(module), []
     called = {referenced_name(op) for op in module.walk() if op.name == "func.call"}
     slots: dict[object, SSAValue] = {}
-    nests = {
-        op: found for op, found in find_nests(module, Symbolic()) if not isinstance(found, str)
-    }
+    symbolic = Symbolic()
+    nests = {op: found for op, found in find_nests(module, symbolic) if not isinstance(found, str)}
     # Where a fused nest has no plan, each of its members may still have one.
-    for op, found in [*fuse_nests(module, nests), *nests.items()]:
+    for op, found in (fuse_nests(module, nests, symbolic) | nests).items():
         site = Site(found, target)
         if len(site.symbols) + len(found.inputs) <= _MAX_PARAMETERS:
             emit, name = PointerEmitter(op.next_op or op, symbols), f"{PREFIX}site.{len(sites)}"
@@ -185,5 +185,5 @@ def _call_site(
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
-    if not is_optimized and len(found.nests) == 1 and not found.nests[0].is_fused:
+    if not is_optimized and len(found.nests) == 1 and is_nest(op):
         op.attributes[AS_WRITTEN] = UnitAttr()

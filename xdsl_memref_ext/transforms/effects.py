@@ -29,7 +29,7 @@ NOT_KEPT = PREFIX + "not_kept"
 READ_ONLY = PREFIX + "read_only"
 """Marks the extraction of a pointer that is never written through."""
 
-_FREES = ("memref.dealloc", "memref.realloc")
+FREES = ("memref.dealloc", "memref.realloc")
 _ONLY_READ = {
     "memref.load",
     "affine.load",
@@ -40,7 +40,7 @@ _ONLY_READ = {
     "memref.dim",
     "memref.rank",
     "memref.prefetch",
-    *_FREES,
+    *FREES,
 }
 _RETURNED_INDIRECTLY = "what any call through a function value returns"
 _READING_HELPERS = ("printMemref", "print_memref", "verifyMemRef")
@@ -128,7 +128,7 @@ def freeing_ops(symbols: ModuleSymbols) -> set[Operation]:
     callers: Mapping[str | None, list[Operation]] = defaultdict(list)
     pending: list[Operation] = []
     for op in symbols.module.walk():
-        if op.name in (*_FREES, "func.call_indirect"):
+        if op.name in (*FREES, "func.call_indirect"):
             pending.append(op)
         elif op.name == "func.call" and not calls(op, IS_LIVE):
             callers[referenced_name(op)].append(op)

@@ -73,6 +73,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
         *steps, terminator = description.body.ops
         for step in steps:
             clone = emitter.insert(step.clone(values))
+            clone.location = step.location
             for nested in [inner for inner in clone.walk() if inner.name == "linalg.index"]:
                 index = emitter.index(indices[cast(Any, nested.properties["dim"]).value.data])
                 nested.results[0].replace_all_uses_with(index)

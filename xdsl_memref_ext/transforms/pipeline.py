@@ -13,6 +13,7 @@ from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass, insert_checks
+from xdsl_memref_ext.transforms.loops.index_loads import hoist_index_loads
 from xdsl_memref_ext.transforms.loops.splitting import split_loops
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
@@ -70,4 +71,5 @@ def prepare(module: ModuleOp, *, checks: bool) -> None:
     else:
         lower_synonyms(module)
     lower_tiled_layouts(module)
+    hoist_index_loads(module)
     split_loops(module)

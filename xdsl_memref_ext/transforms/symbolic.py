@@ -242,7 +242,8 @@ class Symbolic:
             return _SIGNED[op.name](*map(self.number, op.operands))
         if op.name in _NONNEGATIVE:
             left, right = map(self.number, op.operands)
-            safe = interval(left)[0] >= 0 and interval(right)[0] > 0
+            # A division by zero has no result, so any number will do for it.
+            safe = interval(left)[0] >= 0 and interval(right)[0] >= 0 and right != 0
             return _NONNEGATIVE[op.name](left, right) if safe else None
         if op.name in _AFFINE:
             affine_map = cast(Any, op.properties["map"]).data

@@ -103,15 +103,11 @@ def plan_box(
     nest, ordered = merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
-    if not axes:
-        # LLVM's vector loop would skip a short row, unless it knows the length.
-        if (
-            nest.folds_freely
-            and len(ordered) > 1
-            and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW))
-        ):
-            oracle.pin(nest.extents[-1])
-            nest = nest.map_numbers(oracle.known)
+    is_total = not axes and nest.folds_freely and len(ordered) > 1
+    # LLVM's vector loop would skip a short row, unless it knows the length.
+    if is_total and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW)):
+        oracle.pin(nest.extents[-1])
+        nest = nest.map_numbers(oracle.known)
     if not axes or (ordered and _folds_long_rows(nest, oracle, target)):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -39,6 +39,18 @@ class Stream:
 
 
 @dataclass(frozen=True)
+class Feed:
+    """The streams at `loads` read what `producer` writes, at a cost of `ops` for each element.
+
+    For each of them in turn, the body has further accesses: to the producer's other streams.
+    """
+
+    producer: Nest
+    loads: tuple[int, ...]
+    ops: int
+
+
+@dataclass(frozen=True)
 class Nest:
     """Loops from zero to each extent, outermost first.
 
@@ -68,6 +80,7 @@ class Nest:
     folds_integers: bool = False
     # It has a running value that is slow to update, but whose terms may be grouped in any way.
     has_slow_fold: bool = False
+    feeds: tuple[Feed, ...] = ()
 
     @property
     def rank(self) -> int:
@@ -92,7 +105,8 @@ class Nest:
     def symbols(self) -> set[Symbol]:
         numbers = [*self.extents, *(count for _, count in self.ragged)]
         numbers += [number for s in self.streams for number in (s.base, *s.strides)]
-        return set[Symbol]().union(*map(symbols_of, numbers))
+        fed = (feed.producer.symbols() for feed in self.feeds)
+        return set[Symbol]().union(*map(symbols_of, numbers), *fed)
 
     def map_numbers(self, change: Callable[[Num], Num]) -> Nest:
         streams = (

@@ -15,6 +15,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
     meet_only_within_rows,
     writes_once,
 )
+from xdsl_memref_ext.layout.loops.feeding import fed
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule
@@ -139,6 +140,8 @@ def plan(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     """Several nests are the parts of one loop, which is the first axis of each."""
     if len(nests) > 1:
         return _plan_strips(nests, oracle, target)
-    direct, remark = _plan_nest(nests[0], oracle, target)
+    if (nest := fed(nests[0], oracle)) is None:
+        return Plan([], oracle.guard, "it does better with its temporary")
+    direct, remark = _plan_nest(nest, oracle, target)
     schedules = [staged(made, oracle, target, _free_planner(oracle, target)) for made in direct]
     return Plan(schedules, oracle.guard, remark)

@@ -85,27 +85,48 @@ class _Prefetcher:
     def _is_dense(self, stream: Stream) -> bool:
         moves = [self.oracle.value(stride) for stride in stream.strides]
         span = sum(move * (self.oracle.value(n) - 1) for move, n in zip(moves, self.nest.extents))
-        fill = self.oracle.value(self.order.footprint(stream)) / ((span + 1) * stream.size)
-        return min(moves) >= 0 and 0.75 <= fill <= 1.25 and self.order.is_huge(stream)
+        if min(moves) < 0 or not span or not self.order.is_huge(stream):
+            return False
+        points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
+        return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25
+
+    def _leads_all_inputs(self, stream: Stream) -> bool:
+        """The others may only come a few rows behind it, as in a stencil."""
+        reach, value = self.order.reach(stream), self.oracle.value
+        return bool(stream.loads) and all(
+            other.strides == stream.strides and 0 < value(stream.base - other.base) < reach // 16
+            for other in self.order.large
+            if other.loads and other is not stream
+        )
+
+    def _bytes_per_point(self, stream: Stream) -> int:
+        step = min(
+            filter(None, (self.order.stride_bytes(stream, a) for a in range(self.nest.rank)))
+        )
+        return min(stream.size * len(stream.offsets), step)
 
     def _sweep(self, stream: Stream) -> Sweep | None:
         """For a nest that reads much and writes little, and does so about in memory order."""
         order = self.order
         moves = [order.stride_bytes(stream, axis) for axis in range(self.nest.rank)]
         trips, taken = list(self.trips), list(order.steps)
-        inputs = [s for s in order.large if s.loads]
-        if inputs != [stream] or order.crossing() or not trips or not self._is_dense(stream):
+        if (
+            not self._leads_all_inputs(stream)
+            or order.crossing()
+            or not trips
+            or not self._is_dense(stream)
+        ):
             return None
         if not all(moves[a] for a, _ in trips):
             return None
-        size = stream.size * len(stream.offsets) * prod(n for n, move in zip(taken, moves) if move)
+        size = self._bytes_per_point(stream) * prod(n for n, move in zip(taken, moves) if move)
         goes_down = moves[trips[-1][0]] > min(moves[axis] for axis, _ in trips)
         if goes_down:
             axis, count = trips.pop()
             taken[axis] *= count
         if any(moves[outer] < moves[inner] for (outer, _), (inner, _) in pairwise(trips)):
             return None
-        writes_much = order.large != [stream]
+        writes_much = any(other.stores for other in order.large if other is not stream)
         if size < CACHE_LINE * (1 + writes_much):
             return None
         if writes_much and sum(map(order.rows_in_tile, self.nest.written)) > 1:
@@ -125,8 +146,11 @@ class _Prefetcher:
 
     def _sweep_of_fold(self, stream: Stream) -> Sweep | None:
         """LLVM vectorizes the innermost loop, so the lines for a block of it are fetched first."""
-        axis, moves = self.nest.rank - 1, [self.order.stride_bytes(stream, a) for a, _ in self.trips]
-        if not (self.nest.folds_freely and self.trips[-1][0] == axis and self._is_dense(stream)):
+        axis, moves = (
+            self.nest.rank - 1,
+            [self.order.stride_bytes(stream, a) for a, _ in self.trips],
+        )
+        if not (self.nest.folds_freely and self._is_dense(stream) and self.trips[-1][0] == axis):
             return None
         if moves != sorted(moves, reverse=True) or not 0 < moves[-1] < CACHE_LINE:
             return None
@@ -176,7 +200,9 @@ class _Prefetcher:
             return 0
         if stream.stores:
             return not order.tile.is_scalar and self._sweep(stream) or 0
-        if not any(order.is_huge(s) for s in order.large) or (order.store.loads and order.crossing()):
+        if not any(order.is_huge(s) for s in order.large) or (
+            order.store.loads and order.crossing()
+        ):
             return 0
         if order.tile.is_scalar:
             return self._sweep_of_fold(stream) or 0

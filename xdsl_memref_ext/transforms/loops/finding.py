@@ -1,10 +1,12 @@
 """Finds the loop nests of a module that are worth a plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import cast
 
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Operation
+from xdsl.ir import Operation, Region, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -35,6 +37,14 @@ def is_small(found: LoopNest) -> bool:
     return isinstance(found.points, int) and found.points < _MIN_STATIC_POINTS
 
 
+def optimized_ops(op: Operation) -> Iterator[Operation]:
+    """`op` and the ops in it, but not those that run as written."""
+    if AS_WRITTEN not in op.attributes:
+        yield op
+        for inner in (inner for region in op.regions for b in region.blocks for inner in b.ops):
+            yield from optimized_ops(inner)
+
+
 def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, LoopNest | str]]:
     """The largest nests inside `op`, and for each other loop the reason why it is not one."""
     for inner in [inner for region in op.regions for block in region.blocks for inner in block.ops]:
@@ -57,12 +67,27 @@ def runs(found: LoopNest) -> Num:
     return fn.all_of(*(fn.lt(0, number) for number in found.positive))
 
 
+def base_pointer(emit: Emitter, buffer: SSAValue, *, is_written: bool) -> SSAValue:
+    op = emit.create(ExtractAlignedPointerAsIndexOp, [buffer], [INDEX])
+    marks = [NOT_KEPT] if is_written else [NOT_KEPT, READ_ONLY]
+    op.attributes.update(dict.fromkeys(marks, UnitAttr()))
+    return op.results[0]
+
+
 def bind_pointers(emit: Emitter, found: LoopNest) -> None:
     for buffer, symbol in found.pointers.items():
-        op = emit.create(ExtractAlignedPointerAsIndexOp, [buffer], [INDEX])
-        marks = [NOT_KEPT] if buffer in found.written else [NOT_KEPT, READ_ONLY]
-        op.attributes.update(dict.fromkeys(marks, UnitAttr()))
-        emit.bind(symbol, op.results[0])
+        emit.bind(symbol, base_pointer(emit, buffer, is_written=buffer in found.written))
+
+
+def gathered(ops: Sequence[Operation]) -> Operation:
+    """One op that holds `ops`, where the last of them was."""
+    emit = Emitter(cast(Operation, ops[-1].next_op))
+    emit.location = ops[0].location
+    wrapper = emit.create(scf.IfOp, [emit.condition(1)], (), [emit.region(lambda: ()), Region()])
+    with emit.scope(wrapper.regions[0].block.last_op):
+        for op in ops:
+            move_here(emit, op)
+    return wrapper
 
 
 def move_here(emit: Emitter, op: Operation) -> None:

@@ -5,14 +5,13 @@ copies and elementwise ops, or a reduction with the fills of its outputs.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
-from xdsl.dialects import scf
 from xdsl.dialects.builtin import MemRefType, ModuleOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
@@ -20,10 +19,10 @@ from xdsl_memref_ext.dialects.structured import Structured, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
-from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.finding import is_small, move_here
+from xdsl_memref_ext.transforms.loops.finding import gathered, is_small
 from xdsl_memref_ext.transforms.loops.reading import trace_elementwise, trace_reduction
+from xdsl_memref_ext.transforms.loops.temporaries import inline_producers
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Symbolic
@@ -124,15 +123,9 @@ def _wrap(members: Sequence[Operation], found: LoopNest, symbolic: Symbolic) -> 
     ops = [members[0]]
     while ops[-1] is not members[-1]:
         ops.append(cast(Operation, ops[-1].next_op))
-    emit = Emitter(cast(Operation, members[-1].next_op))
-    emit.location = members[0].location
-    wrapper = emit.create(scf.IfOp, [emit.condition(1)], (), [emit.region(lambda: ()), Region()])
-    with emit.scope(wrapper.regions[0].block.last_op):
-        for op in (op for op in ops if not _may_move_up(op)):
-            move_here(emit, op)
-            if calls(op, CHECK):
-                found.positive.append(symbolic.symbol(op.operands[0], 0, 1).expr)
-    return wrapper
+    checks = (op for op in ops if calls(op, CHECK))
+    found.positive += (symbolic.symbol(op.operands[0], 0, 1).expr for op in checks)
+    return gathered([op for op in ops if not _may_move_up(op)])
 
 
 def _blocks(op: Operation, planned: Collection[Operation]) -> Iterator[Block]:
@@ -144,19 +137,24 @@ def _blocks(op: Operation, planned: Collection[Operation]) -> Iterator[Block]:
 
 
 def fuse_nests(
-    module: ModuleOp, planned: Collection[Operation]
-) -> list[tuple[Operation, LoopNest]]:
+    module: ModuleOp, planned: Mapping[Operation, LoopNest], symbolic: Symbolic
+) -> dict[Operation, LoopNest]:
     """Wraps each group outside the `planned` ops in one op, and gives that with its nest."""
-    symbolic, blocks = Symbolic(), list(_blocks(module, planned))
-    fused: list[tuple[Operation, LoopNest]] = []
-    for groups, read in (
-        (_filled_reductions, _read_filled),
-        (_elementwise_groups, _read_elementwise),
-    ):
+    fused: dict[Operation, LoopNest] = {}
+
+    def fuse(
+        groups: Callable[[Block, Symbolic], Iterator[list[Operation]]],
+        read: Callable[[Sequence[Operation], Symbolic], LoopNest],
+    ) -> None:
+        blocks = list(_blocks(module, planned))
         for members in [g for block in blocks for g in groups(block, symbolic) if len(g) > 1]:
             with suppress(Unplannable):
                 found = read(members, symbolic)
                 found.nests = [replace(nest, is_fused=True) for nest in found.nests]
                 if not is_small(found):
-                    fused.append((_wrap(members, found, symbolic), found))
+                    fused[_wrap(members, found, symbolic)] = found
+
+    fuse(_filled_reductions, _read_filled)
+    fused |= inline_producers({**planned, **fused}, symbolic)
+    fuse(_elementwise_groups, _read_elementwise)
     return fused

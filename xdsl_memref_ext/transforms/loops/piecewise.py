@@ -11,9 +11,9 @@ from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS, STORES, loop_bounds
+from xdsl_memref_ext.transforms.loops.finding import optimized_ops
 from xdsl_memref_ext.transforms.loops.reading import is_nest
 from xdsl_memref_ext.transforms.loops.straightening import CHOICES, QUOTIENTS, REMAINDERS
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -37,12 +37,12 @@ def _is_short(loop: Operation, symbolic: Symbolic) -> bool:
 
 def piecewise_loops(root: Operation, symbolic: Symbolic) -> list[Operation]:
     """For each piecewise op, the innermost long loop that moves both it and a store."""
-    if not any(map(_is_piecewise, _walk(root))):
+    if not any(map(_is_piecewise, optimized_ops(root))):
         return []
     loops_of: dict[SSAValue, set[Operation]] = defaultdict(set)
     needs: list[tuple[Operation, set[Operation]]] = []
     moves_stores: set[Operation] = set()
-    for op in _walk(root):
+    for op in optimized_ops(root):
         operands = op.operands[1:] if op.name in STORES else op.operands
         loops = set[Operation]().union(*(loops_of[value] for value in operands))
         if op.name == "linalg.index":
@@ -63,13 +63,6 @@ def piecewise_loops(root: Operation, symbolic: Symbolic) -> list[Operation]:
     )
     holders = {outer for loop in chosen if loop for outer in _outwards(loop)}
     return [loop for loop in chosen if loop and loop not in holders]
-
-
-def _walk(op: Operation) -> Iterator[Operation]:
-    if AS_WRITTEN not in op.attributes:
-        yield op
-        for inner in (inner for region in op.regions for b in region.blocks for inner in b.ops):
-            yield from _walk(inner)
 
 
 def _outwards(op: Operation) -> Iterator[Operation]:

@@ -84,14 +84,14 @@ class Straightener:
         """Raises `Unplannable`."""
         self._block(self.loop.regions[0].block)
         for op in list(self.loop.walk(reverse=True, region_first=True)):
-            if _is_pure(op) and all(result.first_use is None for result in op.results):
+            if is_pure(op) and all(result.first_use is None for result in op.results):
                 cast(Block, op.parent).erase_op(op)
 
     def _block(self, block: Block) -> None:
         op = block.first_op
         while op is not None:
             previous, following, self._read = op.prev_op, op.next_op, {}
-            if _is_pure(op) and all(map(self._is_outside, op.operands)):
+            if is_pure(op) and all(map(self._is_outside, op.operands)):
                 op.detach()
                 cast(Block, self.original.parent).insert_op_before(op, self.original)
             elif (results := self._replacement(op)) is not None:
@@ -128,7 +128,7 @@ class Straightener:
         return None if truth is None else [op.operands[-2 if truth else -1]]
 
     def _taken_side(self, op: Operation) -> Values | None:
-        if all(map(_is_pure, _inside(op))) and not any(map(_is_address_type, op.results)):
+        if all(map(is_pure, _inside(op))) and not any(map(_is_address_type, op.results)):
             return None
         # That is the form of a test that stands in for the checks of an inner loop.
         if any(AS_WRITTEN in inner.attributes for inner in op.regions[1].walk()):
@@ -255,5 +255,5 @@ def _inside(op: Operation) -> list[Operation]:
     return [inner for inner in op.walk() if inner.next_op and inner is not op and not inner.regions]
 
 
-def _is_pure(op: Operation) -> bool:
+def is_pure(op: Operation) -> bool:
     return op.name.startswith(("arith.", "math.")) and op.name not in DIVISIONS

@@ -153,7 +153,9 @@ class TileBody:
             loop(index, self.emit.computed(fn.minimum(index + length, end)), 1, instances)
             return running.get()
 
-        sweeps = {k: s for k, s in self.schedule.prefetch.items() if isinstance(s, Sweep) and s.block}
+        sweeps = {
+            k: s for k, s in self.schedule.prefetch.items() if isinstance(s, Sweep) and s.block
+        }
         if sweeps and len(axes) == 1:
             length = min(sweep.block for sweep in sweeps.values())
             return running.set(self.emit.loop(first, end, block, running.get(), length))

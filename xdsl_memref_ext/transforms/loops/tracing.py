@@ -22,17 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
-from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import (
-    Call,
-    Num,
-    Symbol,
-    atoms_of,
-    interval,
-    split_linear,
-    substitute,
-    symbols_of,
-)
+from xdsl_memref_ext.layout.expr import Num, Symbol, split_linear, substitute, symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.strips import VALUE_BYTES
 from xdsl_memref_ext.limits import MAX_EXTENT
@@ -48,6 +38,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Store,
     Unplannable,
 )
+from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
 from xdsl_memref_ext.transforms.loops.folds import with_folds
 from xdsl_memref_ext.transforms.loops.narrowing import narrow
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
@@ -240,51 +231,6 @@ class Tracer:
             self._compute(SelectOp, [*self.value(condition), *pair], kind) for pair in parts
         )
 
-    def _split_divided_axes(self, outer: int) -> tuple[int, list[tuple[Symbol, Num]]]:
-        """Make axes of `i floordiv n` and `i mod n`. Gives the new count of outer axes."""
-        ragged: list[tuple[Symbol, Num]] = []
-        while division := self._next_division():
-            counter, length = division
-            axis = self.counters.index(counter)
-            extent, pair = (
-                self.extents[axis],
-                (Symbol(None, 0, MAX_EXTENT), Symbol(None, 0, length - 1)),
-            )
-            is_even = fn.mod(extent, length) == 0
-            halves = [
-                s for first, _ in ragged for s in self.counters[self.counters.index(first) :][:2]
-            ]
-            if counter in halves or len(self.counters) > 16:
-                raise Unplannable("an index is divided twice")
-            ragged += [] if is_even else [(pair[0], extent)]
-            self.counters[axis : axis + 1], self.extents[axis : axis + 1] = (
-                pair,
-                (fn.ceildiv(extent, length), length),
-            )
-            whole = {counter: pair[0].expr * length + pair[1].expr}
-            self._accesses = [
-                (substitute(address, whole), stream) for address, stream in self._accesses
-            ]
-            outer += axis < outer
-            self.has_split_first_axis |= axis == 0
-        return outer, ragged
-
-    def _next_division(self) -> tuple[Symbol, int] | None:
-        """A counter that is divided by a constant. The largest divisor comes first."""
-        found: list[tuple[Symbol, int]] = []
-        for atom in (atom for address, _ in self._accesses for atom in atoms_of(address)):
-            if (
-                isinstance(atom, Call)
-                and atom.function in (fn.floordiv, fn.mod)
-                and isinstance(atom.args[1], int)
-            ):
-                found += [
-                    (c, atom.args[1])
-                    for c in self.counters
-                    if atom.args[0] == c.expr and interval(c.expr)[1] >= atom.args[1] > 1
-                ]
-        return max(found, key=lambda pair: pair[1], default=None)
-
     def _narrow(self, trips: Num) -> int:
         """Gives the bytes of the widest value that is left."""
         kinds, known = set(self._kinds.values()), trips if isinstance(trips, int) else None
@@ -295,9 +241,13 @@ class Tracer:
 
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""
-        outer, ragged = self._split_divided_axes(outer)
+        axes = DividedAxes(self.counters, self.extents, [address for address, _ in self._accesses])
+        while (axis := axes.split_next()) is not None:
+            outer += axis < outer
+            self.has_split_first_axis |= axis == 0
+        self.found.positive += axes.positive
         streams: list[Stream] = []
-        for address, stream in self._accesses:
+        for address, (_, stream) in zip(axes.addresses, self._accesses):
             strides: list[Num] = []
             for counter in self.counters:
                 parts = split_linear(address, counter)
@@ -317,7 +267,7 @@ class Tracer:
             tuple(streams),
             tuple((position, 0) for position in range(len(streams))),
             inner=len(self.counters) - outer,
-            ragged=tuple((self.counters.index(counter), extent) for counter, extent in ragged),
+            ragged=tuple((self.counters.index(c), count) for c, count in axes.ragged.items()),
             body=len(self.found.bodies),
             copied_axes=copied_axes,
             work=sum(

@@ -1,0 +1,112 @@
+"""Finds nests that only fill a temporary for a later nest, and reads them as part of that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import cast
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls
+from xdsl_memref_ext.transforms.induction import LOADS
+from xdsl_memref_ext.transforms.loops.body import LoopNest
+from xdsl_memref_ext.transforms.loops.finding import gathered
+from xdsl_memref_ext.transforms.loops.inlining import can_inline, inlined
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.symbolic import Symbolic
+
+_MAX_PRODUCERS = 8
+_ALLOCATIONS = ("memref.alloc", "memref.alloca")
+_HARMLESS = {*VIEW_OPS, *LOADS, *_ALLOCATIONS, "memref.dim", "memref.get_global"}
+_SHAPE_ROLES = {
+    ("memref.store", 1),
+    ("memref.load", 0),
+    ("memref.reshape", 1),
+    ("memref.dealloc", 0),
+}
+_ARITHMETIC = ("arith.", "math.", "affine.apply", "affine.min", "affine.max")
+
+
+def _with_its_checks(
+    op: Operation, found: LoopNest, symbolic: Symbolic
+) -> tuple[Operation, LoopNest]:
+    """A loop whose checks come before it is the first side of a branch."""
+    branch = op.parent_op()
+    if branch is None or branch.name != "scf.if" or not branch.regions[1].blocks:
+        return op, found
+    fast, checked = (list(region.block.ops)[:-1] for region in branch.regions)
+    if fast != [op] or len(checked) != 1 or AS_WRITTEN not in checked[0].attributes:
+        return op, found
+    passes = symbolic.symbol(branch.operands[0], 0, 1).expr
+    return branch, replace(found, positive=[*found.positive, passes])
+
+
+def _is_shape(memref: SSAValue) -> bool:
+    """Whether it is a buffer that is only used for the sizes of a `memref.reshape`."""
+    roles = {(use.operation.name, use.index) for use in memref.uses}
+    return producer(memref, *_ALLOCATIONS) is not None and roles <= _SHAPE_ROLES
+
+
+def _is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) -> bool:
+    """Whether only `ops` can see the elements of `buffer`, and only through known views."""
+    views = [buffer]
+    for use in (use for view in views for use in view.uses):
+        user = use.operation
+        if user.name in VIEW_OPS and use.index == 0:
+            views += user.results
+        elif not (
+            user.name in ("memref.dim", "memref.dealloc")
+            or calls(user, IS_LIVE)
+            or any(op.is_ancestor(user) for op in ops)
+        ):
+            return False
+    return all(symbolic.base(view) is buffer for view in views)
+
+
+def _is_harmless(op: Operation) -> bool:
+    """Whether it changes nothing that a producer reads, so that one may as well run after it."""
+    if op.name == "memref.store":
+        return _is_shape(op.operands[1])
+    is_check = calls(op, CHECK) or calls(op, IS_LIVE)
+    return op.name.startswith(_ARITHMETIC) or op.name in _HARMLESS or is_check
+
+
+def _filled_temporary(op: Operation, found: LoopNest) -> SSAValue | None:
+    buffer, *others = found.written
+    allocation = producer(buffer, *_ALLOCATIONS)
+    return buffer if allocation and allocation.parent is op.parent and not others else None
+
+
+def _group(
+    consumer: Operation, nests: Mapping[Operation, LoopNest], symbolic: Symbolic
+) -> tuple[list[Operation], LoopNest]:
+    """The consumer with the producers right before it, and their nest."""
+    ops, found, op = [consumer], nests[consumer], consumer
+    while (op := op.prev_op) and len(ops) <= _MAX_PRODUCERS:
+        if _is_harmless(op):
+            continue
+        buffer = _filled_temporary(op, nests[op]) if op in nests else None
+        if not (
+            buffer
+            and can_inline(nests[op], found, buffer)
+            and _is_only_for(buffer, [op, *ops], symbolic)
+        ):
+            break
+        ops, found = [op, *ops], inlined(nests[op], found, buffer)
+    return ops, found
+
+
+def inline_producers(
+    found: Mapping[Operation, LoopNest], symbolic: Symbolic
+) -> dict[Operation, LoopNest]:
+    """Wraps each consumer and its producers in one op, and gives that with their nest."""
+    nests = dict(_with_its_checks(*pair, symbolic) for pair in found.items())
+    groups: dict[Operation, LoopNest] = {}
+    for block in dict.fromkeys(cast(Block, op.parent) for op in nests):
+        for op in reversed(list(block.ops)):
+            if op in nests and op.parent is block:
+                ops, nest = _group(op, nests, symbolic)
+                if len(ops) > 1:
+                    groups[gathered(ops)] = nest
+    return groups
