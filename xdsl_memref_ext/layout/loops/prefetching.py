@@ -85,7 +85,7 @@ class _Prefetcher:
     def _is_dense(self, stream: Stream) -> bool:
         moves = [self.oracle.value(stride) for stride in stream.strides]
         span = sum(move * (self.oracle.value(n) - 1) for move, n in zip(moves, self.nest.extents))
-        if min(moves) < 0 or not span or not self.order.is_huge(stream):
+        if not span or min(moves) < 0 or not self.order.is_huge(stream):
             return False
         points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
         return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25

@@ -24,6 +24,7 @@ from xdsl_memref_ext.layout.view import dense
 _CROWDED_LOAD, _CROWDED_STORE = 16, 8
 # Blocks stay in the second cache. An array that comes from memory needs the longer runs.
 _BLOCK_BYTES, _LARGE_BLOCK_BYTES, _LARGE_ARRAY_BYTES = 64 << 10, 192 << 10, 4 << 20
+_SHORT_ROW_BYTES, _FEW_ROWS = 1024, 1024
 
 PlanFree = Callable[[Nest], Schedule]
 """Plans a nest whose iterations are all independent, for one thread."""
@@ -54,6 +55,10 @@ def through_temporary(nest: Nest, oracle: Oracle, plan_free: PlanFree) -> list[S
 
 
 class _Stager(LoopOrder):
+    def __init__(self, direct: Schedule, oracle: Oracle, target: Target) -> None:
+        super().__init__(direct.tile, range(direct.tile.nest.rank), oracle, target)
+        self.streaming = direct.streaming
+
     def _is_large_with_gaps(self, stream: Stream) -> bool:
         """Gaps are cheap to close along a row, and make a tile use little of each line."""
         run = len(stream.offsets)
@@ -68,8 +73,24 @@ class _Stager(LoopOrder):
         """Some input goes with the store, so no order of tiles has long runs for all."""
         return len(self.large) > 2 and self.is_huge(self.store)
 
+    def _gains_from_long_stores(self) -> bool:
+        """A block can go past the cache where the short runs of a tile cannot, or do so slowly."""
+        crossing = self.crossing()
+        if not (len(crossing) == 1 and self.target.can_stream and len(self.large) == 2):
+            return False
+        axis, other = (fastest_first(s, self.free, self.oracle)[0] for s in (*crossing, self.store))
+        if axis == other or not self.is_huge(self.store):
+            return False
+        is_short = self.stride_bytes(self.store, axis) < _SHORT_ROW_BYTES
+        are_few = self.oracle.value(self.nest.extents[axis]) < _FEW_ROWS
+        return not self.streaming or is_short or (are_few and rows_clash(self.store, axis, self.oracle))
+
     def gaining_streams(self) -> list[Stream]:
         """A tile that takes the whole of the crossing axes needs help only if very crowded."""
+        stores_gain = self._gains_from_long_stores()
+        # Stores past the cache seldom need anything else.
+        if self.streaming and (self.nest.widest > 2 or self.target.has_masks) and not stores_gain:
+            return []
         crossing = [stream for stream in self.crossing() if not stream.stores]
         inputs = crossing or [stream for stream in self.large if not stream.stores]
         return [
@@ -78,6 +99,7 @@ class _Stager(LoopOrder):
             if max(stream.offsets) - min(stream.offsets) < len(stream.offsets)
             and (
                 (stream in crossing and (self._is_large_with_gaps(stream) or self._is_huge_mix()))
+                or (stream is self.store and stores_gain)
                 or self._is_crowded(stream, 1 if crossing else 4)
             )
         ]
@@ -169,19 +191,18 @@ class _Stager(LoopOrder):
 
 
 def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree) -> Schedule:
-    """`direct`, unless scratch memory is likely to help. Stores past the cache seldom need it."""
+    """`direct`, unless scratch memory is likely to help."""
     tile, nest = direct.tile, direct.tile.nest
     if (
         direct.fixed
         or direct.is_scalar
-        or (direct.streaming and (nest.widest > 2 or target.has_masks))
         or direct.scratch_bytes != 0
         or tile.ordered < nest.rank
     ):
         return direct
     if any(stream.loads for stream in nest.written):
         return direct
-    stager = _Stager(tile, range(nest.rank), oracle, target)
+    stager = _Stager(direct, oracle, target)
     chosen = stager.gaining_streams()
     if not chosen or not oracle.is_given(fn.le(_BLOCK_BYTES // 4, stager.footprint(stager.store))):
         return direct
