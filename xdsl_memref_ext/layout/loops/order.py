@@ -103,9 +103,9 @@ class LoopOrder:
         if (axis := next(iter(self.walk(stream)), written_axis)) == written_axis:
             return False
         run = min(self.stride_bytes(stream, axis), self.stride_bytes(self.store, written_axis))
-        # The hardware follows a few rows of whole lines by itself.
+        # The hardware follows a few rows by itself.
         are_few = self.oracle.value(self.nest.extents[written_axis]) <= SHORT
-        return run < (CACHE_LINE if are_few else LONG_RUN)
+        return run < (CACHE_LINE // 2 if are_few else LONG_RUN)
 
     def crossing(self) -> list[Stream]:
         """The large streams whose neighbouring elements lie along another axis than the store's."""
@@ -117,7 +117,7 @@ class LoopOrder:
             self.large, key=lambda stream: self.reach(stream) * (1.5 if stream.stores else 1)
         )
         if self.store not in self.large or not (crossing := self.crossing()):
-            return self._loops(main, [])
+            return self._with_moved_rows(self._loops(main, []), main)
         if not rows_clash(self.store, self.walk(crossing[0])[0], self.oracle):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
             others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
@@ -126,6 +126,22 @@ class LoopOrder:
         return self._loops(
             self.store, [(self.store, written), *((stream, read) for stream in crossing)]
         )
+
+    def _with_moved_rows(self, loops: list[Loop], main: Stream) -> list[Loop]:
+        """Where whole rows change places, the input is read in its order, a few rows at a time."""
+        inputs = [stream for stream in self.large if not stream.stores]
+        if main != self.store or len(inputs) != 1:
+            return loops
+        written, read = self.walk(main), self.walk(inputs[0])
+        shared = next((k for k, (a, b) in enumerate(zip(written, read)) if a != b), None)
+        if shared is None or len(written) != len(read):
+            return loops
+        axis, step = written[shared], self.steps[written[shared]]
+        rows = min(PAGE // 2 // (self.stride_bytes(main, axis) * step), SHORT)
+        if rows < 2 or not self.oracle.suggests(fn.lt(2 * rows * step, self.nest.extents[axis])):
+            return loops
+        outer = (Loop(a, self.steps[a] * (rows if a == axis else 1)) for a in read[shared:][::-1])
+        return [*outer, *loops[-shared - 1 :]]
 
     def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
         """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
