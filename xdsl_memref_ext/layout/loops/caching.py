@@ -144,7 +144,7 @@ class CacheUse(LoopOrder):
             if stride * self.oracle.value(self.nest.extents[axis]) < _PATHS * PAGE:
                 continue
             largest = max(self.large, key=self.reach)
-            if stride * step > 2 * _TURN_BYTES or not self.is_huge(largest, times=2):
+            if stride * step > 2 * _TURN_BYTES or not self.outgrows_cache(largest, times=2):
                 break
             block = step * max(_TURN_BYTES // (stride * step), 1)
             inner = loops[position + (block == step) :]

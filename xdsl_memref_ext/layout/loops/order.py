@@ -9,7 +9,7 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 PAGE = 4096
@@ -61,9 +61,24 @@ class LoopOrder:
         span = sum(self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
         return min(self.oracle.value(self.footprint(stream)), span + stream.size)
 
-    def is_huge(self, stream: Stream, times: int = 1) -> bool:
-        size = self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
-        return not stream.is_scratch and self.oracle.suggests(fn.le(_HUGE_BYTES // times, size))
+    def whole_bytes(self, stream: Stream) -> Num:
+        return self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes
+
+    def outgrows_cache(self, stream: Stream, times: int = 1) -> bool:
+        """Whether it would, if it were `times` as large."""
+        size = self.whole_bytes(stream) * times
+        return not stream.is_scratch and self.oracle.suggests(fn.le(_HUGE_BYTES, size))
+
+    def is_huge(self, stream: Stream) -> bool:
+        """Whether it outgrows the cache, alone or together with the largest other stream."""
+        if not self.outgrows_cache(stream, times=2):
+            return False
+        others = (s for s in self.large if bool(s.stores) != bool(stream.stores))
+        beside = max(map(self.whole_bytes, others), key=self.oracle.value, default=0)
+        both = self.whole_bytes(stream) + beside
+        return self.outgrows_cache(stream) or self.oracle.suggests(
+            fn.le(_HUGE_BYTES * 5 // 4, both)
+        )
 
     def rows_in_tile(self, stream: Stream) -> int:
         return prod(
@@ -103,9 +118,11 @@ class LoopOrder:
         if (axis := next(iter(self.walk(stream)), written_axis)) == written_axis:
             return False
         run = min(self.stride_bytes(stream, axis), self.stride_bytes(self.store, written_axis))
-        # The hardware follows a few rows by itself.
-        are_few = self.oracle.value(self.nest.extents[written_axis]) <= SHORT
-        return run < (CACHE_LINE // 2 if are_few else LONG_RUN)
+        # The hardware follows a few rows by itself, and a few can be written in long runs.
+        read, written = (self.oracle.value(self.nest.extents[a]) for a in (written_axis, axis))
+        if written <= 2 * SHORT:
+            return run < PIECE_BYTES
+        return run < (CACHE_LINE // 2 if read <= SHORT else LONG_RUN)
 
     def crossing(self) -> list[Stream]:
         """The large streams whose neighbouring elements lie along another axis than the store's."""

@@ -85,7 +85,7 @@ class _Prefetcher:
     def _is_dense(self, stream: Stream) -> bool:
         moves = [self.oracle.value(stride) for stride in stream.strides]
         span = sum(move * (self.oracle.value(n) - 1) for move, n in zip(moves, self.nest.extents))
-        if not span or min(moves) < 0 or not self.order.is_huge(stream):
+        if not span or min(moves) < 0:
             return False
         points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
         return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25
@@ -129,7 +129,7 @@ class _Prefetcher:
         writes_much = any(other.stores for other in order.large if other is not stream)
         if size < CACHE_LINE * (1 + writes_much):
             return None
-        if writes_much and sum(map(order.rows_in_tile, self.nest.written)) > 1:
+        if writes_much and (len(self.nest.written) > 1 or order.rows_in_tile(order.store) > 2):
             return None
         lines = _lines_for(size)
         rows = [a for a, n in enumerate(taken) if n > 1 and moves[a] > moves[trips[-1][0]]]
@@ -139,7 +139,7 @@ class _Prefetcher:
         # Rows on pages of their own are such paths already.
         are_paths = moves[axis] >= PAGE and taken[axis] >= _PATHS // 2
         is_local = 2 * taken[axis] * moves[axis] <= _PATHS * _PATH_BYTES
-        if len(rows) > 1 or are_paths or writes_much or not is_local:
+        if len(rows) > 1 or (not goes_down if writes_much else are_paths) or not is_local:
             return None
         inner = tuple(a for a, move in enumerate(moves) if 0 < move < moves[axis])
         return Sweep(lines, axis, taken[axis], inner, size // order.steps[axis] * goes_down)
@@ -198,15 +198,14 @@ class _Prefetcher:
         order = self.order
         if stream.is_scratch or stream not in order.large:
             return 0
-        if stream.stores:
-            return not order.tile.is_scalar and self._sweep(stream) or 0
-        if not any(order.is_huge(s) for s in order.large) or (
-            order.store.loads and order.crossing()
-        ):
+        sweep = self._sweep_of_fold(stream) if order.tile.is_scalar else self._sweep(stream)
+        # Rows that are read side by side are slow to come even from the last cache.
+        is_slow = sweep and order.large == [stream] and sweep.height > 1
+        if sweep and (order.is_huge(stream) or (is_slow and order.outgrows_cache(stream, times=2))):
+            return sweep
+        if stream.stores or order.tile.is_scalar or (order.store.loads and order.crossing()):
             return 0
-        if order.tile.is_scalar:
-            return self._sweep_of_fold(stream) or 0
-        return self._sweep(stream) or self._distance(stream)
+        return self._distance(stream) if any(map(order.outgrows_cache, order.large)) else 0
 
 
 def prefetches(order: LoopOrder, loops: list[Loop]) -> dict[int, Prefetch]:

@@ -83,7 +83,11 @@ class _Stager(LoopOrder):
             return False
         is_short = self.stride_bytes(self.store, axis) < _SHORT_ROW_BYTES
         are_few = self.oracle.value(self.nest.extents[axis]) < _FEW_ROWS
-        return not self.streaming or is_short or (are_few and rows_clash(self.store, axis, self.oracle))
+        return (
+            not self.streaming
+            or is_short
+            or (are_few and rows_clash(self.store, axis, self.oracle))
+        )
 
     def gaining_streams(self) -> list[Stream]:
         """A tile that takes the whole of the crossing axes needs help only if very crowded."""
@@ -193,12 +197,7 @@ class _Stager(LoopOrder):
 def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree) -> Schedule:
     """`direct`, unless scratch memory is likely to help."""
     tile, nest = direct.tile, direct.tile.nest
-    if (
-        direct.fixed
-        or direct.is_scalar
-        or direct.scratch_bytes != 0
-        or tile.ordered < nest.rank
-    ):
+    if direct.fixed or direct.is_scalar or direct.scratch_bytes != 0 or tile.ordered < nest.rank:
         return direct
     if any(stream.loads for stream in nest.written):
         return direct
