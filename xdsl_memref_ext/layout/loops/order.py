@@ -8,7 +8,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
-from xdsl_memref_ext.layout.loops.shapes import fastest_first
+from xdsl_memref_ext.layout.loops.shapes import LIGHT_WORK, fastest_first
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
@@ -70,9 +70,9 @@ class LoopOrder:
         return not stream.is_scratch and self.oracle.suggests(fn.le(_HUGE_BYTES, size))
 
     def is_huge(self, stream: Stream) -> bool:
-        """Whether it outgrows the cache, alone or together with the largest other stream."""
-        if not self.outgrows_cache(stream, times=2):
-            return False
+        """Whether it outgrows the cache, or in a light nest, input and output together do."""
+        if self.nest.work > LIGHT_WORK or not self.outgrows_cache(stream, times=2):
+            return self.outgrows_cache(stream)
         others = (s for s in self.large if bool(s.stores) != bool(stream.stores))
         beside = max(map(self.whole_bytes, others), key=self.oracle.value, default=0)
         both = self.whole_bytes(stream) + beside
