@@ -12,6 +12,7 @@ import xdsl_memref_ext as ext
 from xdsl_memref_ext.layout.loops import caching, order, staging, strips
 from xdsl_memref_ext.layout.loops import threads as sharing
 from xdsl_memref_ext.runtime import sites
+from xdsl_memref_ext.transforms.loops import neighbours
 
 # Round every tile edge, for each vector width.
 EXTENTS = st.one_of(
@@ -42,9 +43,9 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
     """Small nests get the plans of large ones, at their first call."""
     plan = sites.plan
 
-    def for_machine(nests, oracle, target):
+    def for_machine(nests, oracle, target, **how):
         width = vector_bytes or target.vector_bytes
-        return plan(nests, oracle, replace(target, vector_bytes=width, threads=threads))
+        return plan(nests, oracle, replace(target, vector_bytes=width, threads=threads), **how)
 
     page = 64 if streaming else order.PAGE
     small_blocks = dict.fromkeys(["_BLOCK_BYTES", "_LARGE_BLOCK_BYTES"], block_bytes)
@@ -52,7 +53,8 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
     small_blocks |= {"_CROWDED_LOAD": 1 + (threads > 1), "_CROWDED_STORE": 1 + streaming}
     with (
         patch.multiple(staging, **small_blocks) if block_bytes else nullcontext(),
-        patch.object(strips, "_STRIP_BYTES", block_bytes or strips._STRIP_BYTES),
+        patch.multiple(strips, _STRIP_BYTES=block_bytes or strips._STRIP_BYTES, _FEWEST_ROWS=2),
+        patch.object(neighbours, "_LEAST_BYTES", 0 if block_bytes else 2**40),
         patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
         patch.multiple(
             order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40

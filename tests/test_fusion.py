@@ -167,3 +167,83 @@ def test_a_reduction_that_reads_its_output_sees_the_fill():
     a, out = np.ones((500, 40), "i4"), np.zeros(500, "i4")
     ext.jit(text).kernel(a, out, out)
     np.testing.assert_array_equal(out, 42)
+
+
+ROW_OPS = [
+    "linalg.reduce {{arith.{add}}} ins({x} : !m) outs(%sums : !v) dimensions = [1]",
+    "linalg.broadcast ins(%sums : !v) outs({out} : !m) dimensions = [1]",
+    "linalg.fill ins(%three : {element}) outs(%sums : !v)",
+    "linalg.sub ins({x}, {out} : !m, !m) outs({out} : !m)",
+    "memref.copy {x}, {out} : !m to !m",
+    """scf.for %i = %c0 to %m step %c1 {{ scf.for %j = %c0 to %n step %c1 {{
+      %x = memref.load {x}[%i, %j] : !m
+      %y = memref.load %sums[%i] : !v
+      %r = arith.{add} %x, %y : {element}
+      memref.store %r, {out}[%i, %j] : !m
+    }} }}""",
+]
+
+
+@settings(max_examples=40)
+@given(st.data(), shapes((2, 2), 6_000), REAL_ELEMENTS, MACHINES, st.integers(2, 5))
+def test_nests_in_turn_on_strips_of_rows(data, shape, element, machine, count):
+    draw, is_float = data.draw, element[0] == "f"
+    lines = [
+        draw(st.sampled_from(ROW_OPS)).format(
+            x=draw(st.sampled_from(["%a", "%a", "%b", "%below"])),
+            out=draw(st.sampled_from(["%b", "%b", "%a"])),
+            add="addf" if is_float else "addi",
+            element=element,
+        )
+        for _ in range(count)
+    ]
+    text = f"""!m = {strided(2, element)}
+    !v = {strided(1, element)}
+    func.func @kernel(%a: !m, %whole: !m, %sums: !v) {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %three = arith.constant {"3.0" if is_float else "3"} : {element}
+      %m = memref.dim %a, %c0 : !m
+      %n = memref.dim %a, %c1 : !m
+      %b = memref.subview %whole[0, 0] [%m, %n] [1, 1] : !m to !m
+      %below = memref.subview %whole[1, 0] [%m, %n] [1, 1] : !m to !m
+      {chr(10).join(lines)}
+      return
+    }}"""
+    placement = draw(placements([shape, (shape[0] + 1, shape[1]), shape[:1]]))
+    check_against_written(text, DTYPES[element], placement, machine | {"block_bytes": 512})
+
+
+JOIN = """!m = memref<?x?x?xi32>
+!part = memref<?x?x?xi32, strided<[?, ?, 1], offset: ?>>
+func.func @kernel(%a: !m, %b: !m, %out: !m) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %h = memref.dim %a, %c0 : !m
+  %w = memref.dim %a, %c1 : !m
+  %left = memref.dim %a, %c2 : !m
+  %right = memref.dim %b, %c2 : !m
+  %front = memref.subview %out[%c0, 0, 0] [%h, %w, %left] [1, 1, 1] : !m to !part
+  memref.copy %a, %front : !m to !part
+  %back = memref.subview %out[0, 0, %left] [%h, %w, %right] [1, 1, 1] : !m to !part
+  memref.copy %b, %back : !m to !part
+  return
+}"""
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_join_goes_over_its_output_once(threads):
+    a, b = np.split(np.arange(3 * 50_001 * 29, dtype="i4").reshape(3, -1, 29), [20], axis=2)
+    a, b, kernel = a.copy(), b.copy(), ext.jit(JOIN, threads=threads).kernel
+    kernel(a, b, out := np.zeros((3, 50_001, 29), "i4"))
+    np.testing.assert_array_equal(out, np.concatenate([a, b], axis=2))
+    (plan,) = plans_of(kernel)
+    assert plan.strips and plan.threads == threads
+
+
+def test_a_large_join_that_does_not_fit_still_has_its_first_part():
+    a, out = np.ones((3, 50_000, 8), "i4"), np.zeros((3, 50_000, 12), "i4")
+    with pytest.raises(ext.RuntimeCheckError, match=r":13:3: 'memref.subview'"):
+        ext.jit(JOIN).kernel(a, a, out)
+    assert out[..., :8].all() and not out[..., 8:].any()

@@ -25,7 +25,7 @@ from planning import (
 )
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import order
+from xdsl_memref_ext.layout.loops import order, prefetching
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.runtime import sites
 from xdsl_memref_ext.runtime.linker import HOST
@@ -464,3 +464,43 @@ def test_values_of_each_kind_wait_between_blocks_of_rows():
     records = (a[1:] > np.maximum.accumulate(a)[:-1]).sum(axis=0)
     np.testing.assert_array_equal(out, a.argmax(axis=0) + records % 2 * 99)
     assert plans_of(kernel)[0].schedules[0].paused_loops
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "element"),
+    [
+        ((100, 256, 256), 1, "f32"),
+        ((100, 256, 256), 2, "f32"),
+        ((700, 640, 16), 2, "f32"),
+        ((20, 80, 4099), 2, "i32"),
+    ],
+)
+def test_a_sweep_asks_for_each_line_of_a_large_sum_once(shape, axis, element):
+    kinds = f"memref<?x?x?x{element}>", f"memref<?x?x{element}>"
+    kernel = ext.jit(
+        f"""func.func @kernel(%a: {kinds[0]}, %out: {kinds[1]}) {{
+          linalg.reduce {{arith.add{element[0]}}} ins(%a : {kinds[0]}) outs(%out : {kinds[1]}) dimensions = [{axis}]
+          return
+        }}"""
+    ).kernel
+    a = np.resize(np.arange(97, dtype=DTYPES[element]), shape)
+    kernel(a, out := np.zeros(np.delete(shape, axis), a.dtype))
+    np.testing.assert_array_equal(out, a.sum(axis))
+    (sweep,) = plans_of(kernel)[0].schedules[0].prefetch.values()
+    chunk, asked = prefetching._PATHS * prefetching._PATH_BYTES, []
+    for progress in range(5 * chunk, 7 * chunk, 64 * sweep.lines):
+        start, lines = sweep.targets(progress)
+        asked += (start + line for line in lines)
+    missed = set(range(6 * chunk, 8 * chunk, 64)) ^ set(asked)
+    assert len(set(asked)) == len(asked) and len(missed) < len(asked) / 50
+
+
+@settings(max_examples=20)
+@given(shapes((2, 2), 900), st.sampled_from([4, 8, 20, 32, 64]), MACHINES)
+def test_rows_that_change_places(shape, length, machine):
+    shape = (*shape, length)
+    views = [
+        (shape, 0, (length, shape[0] * length, 1)),
+        (shape, 60_000, (shape[1] * length, length, 1)),
+    ]
+    check_against_written(copy_text(3, "i32"), "i4", (views, 120_000), machine)

@@ -66,7 +66,11 @@ class Site:
             if len(self.kernels) < MAX_KERNELS and not (
                 self.kernels and oracle.value(self.kernels[-1][0].guard)
             ):
-                self._add(plan(self.found.nests, oracle, self.target))
+                self._add(
+                    plan(
+                        self.found.nests, oracle, self.target, are_separate=self.found.are_separate
+                    )
+                )
             # Later kernels have to earn more, so varied inputs do not spend their time compiling.
             is_full = len(self.kernels) == MAX_KERNELS
             self.state[dispatch.CREDIT] = (

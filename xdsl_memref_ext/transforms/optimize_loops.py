@@ -35,7 +35,7 @@ def likely_plans(found: LoopNest, target: Target, limit: int | None = None) -> l
     for example in islice(examples(found), limit):
         oracle = Oracle(example, picky=False)
         if oracle.value(runs(found)) and not any(oracle.value(known.guard) for known in plans):
-            plans.append(plan(found.nests, oracle, target))
+            plans.append(plan(found.nests, oracle, target, are_separate=found.are_separate))
     return plans
 
 

@@ -25,6 +25,8 @@ class CacheUse(LoopOrder):
         """Aligning costs one more tile in each row, and needs rows that start alike."""
         stride, step = stream.strides[axis] * stream.size, self.steps[axis]
         line = min(CACHE_LINE, self.target.vector_bytes)
+        if self.nest.is_in_strips and self.nest.streams[-1].strides[axis] != 0:
+            return False
         # A few scalars gain nothing, but a block does.
         if self.tile.width == 1 and prod(self.steps) <= SHORT:
             return False
@@ -136,7 +138,7 @@ class CacheUse(LoopOrder):
 
     def interleaved(self, loops: list[Loop]) -> list[Loop]:
         """Memory is faster along several distant paths at once than along one."""
-        if not self._takes_one_path(loops):
+        if self.nest.is_in_strips or not self._takes_one_path(loops):
             return loops
         for position in reversed(range(len(loops))):
             axis, step = loops[position].axis, loops[position].step

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, product
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 
@@ -86,19 +86,30 @@ def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> 
     return _share_nothing(nest, a, nest, b, fixed, oracle)
 
 
+def _keep_to_their_rows(first: Nest, a: Stream, second: Nest, b: Stream, oracle: Oracle) -> bool:
+    if not oracle.holds(_move_together(a, b, [0])):
+        return False
+    a_first, a_end = _bytes_spanned(first, a, range(1, first.rank), oracle)
+    b_first, b_end = _bytes_spanned(second, b, range(1, second.rank), oracle)
+    row = oracle.magnitude(a.strides[0]) * a.size
+    return oracle.holds(fn.all_of(fn.le(a_end - b_first, row), fn.le(b_end - a_first, row)))
+
+
 def meet_only_within_rows(first: Nest, second: Nest, oracle: Oracle) -> bool:
     """Whether two nests share a written element only at the same index of their first axis."""
-    for a, b in product(first.in_memory, second.in_memory):
-        if not (a.stores or b.stores) or _share_nothing(first, a, second, b, 0, oracle):
-            continue
-        if not oracle.holds(_move_together(a, b, [0])):
-            return False
-        a_first, a_end = _bytes_spanned(first, a, range(1, first.rank), oracle)
-        b_first, b_end = _bytes_spanned(second, b, range(1, second.rank), oracle)
-        row = oracle.magnitude(a.strides[0]) * a.size
-        if not oracle.holds(fn.all_of(fn.le(a_end - b_first, row), fn.le(b_end - a_first, row))):
-            return False
-    return True
+    return all(
+        _share_nothing(first, a, second, b, 0, oracle)
+        or _keep_to_their_rows(first, a, second, b, oracle)
+        for a, b in product(first.in_memory, second.in_memory)
+        if a.stores or b.stores
+    )
+
+
+def is_used_by_rows(pointer: Symbol, nests: Sequence[Nest], oracle: Oracle) -> bool:
+    """Whether each index of the first axis has its own part of the buffer, in all the nests."""
+    users = [(nest, s) for nest in nests for s in nest.in_memory if pointer in symbols_of(s.base)]
+    pairs = combinations_with_replacement(users, 2)
+    return all(_keep_to_their_rows(*first, *second, oracle) for first, second in pairs)
 
 
 def _never_returns(nest: Nest, stream: Stream, fixed: int, oracle: Oracle) -> bool:

@@ -80,6 +80,10 @@ class Nest:
     folds_integers: bool = False
     # It has a running value that is slow to update, but whose terms may be grouped in any way.
     has_slow_fold: bool = False
+    # It runs on a few rows at a time. Its last stream counts those.
+    is_in_strips: bool = False
+    # The pointers of the buffers that only this nest and the next ones use.
+    temporaries: tuple[Symbol, ...] = ()
     feeds: tuple[Feed, ...] = ()
 
     @property

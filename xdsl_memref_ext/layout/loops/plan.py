@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.axes import boxes, merged, plan_box, specialized
 from xdsl_memref_ext.layout.loops.dependence import (
     hoisted_loads_are_safe,
+    is_used_by_rows,
     join_streams,
     loops_to_keep,
     may_interchange,
@@ -27,6 +28,7 @@ from xdsl_memref_ext.layout.loops.strips import (
     rows_are_free,
     strips_of,
     with_cached_streams,
+    with_common_rows,
     with_row_counter,
 )
 from xdsl_memref_ext.layout.loops.target import Target
@@ -34,6 +36,7 @@ from xdsl_memref_ext.layout.loops.threads import SHARES_PER_THREAD
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _DEPENDENT = "its iterations depend on one another"
+_NO_ROWS = "its nests have no short rows in common"
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def _free_planner(oracle: Oracle, target: Target) -> PlanFree:
 
 def _plan_overlapping_copy(nest: Nest, oracle: Oracle, target: Target) -> list[Schedule]:
     """Between two dense rows, the original is one `memmove`."""
-    if nest.copied_axes < nest.rank or not writes_once(nest, oracle):
+    if nest.copied_axes < nest.rank or nest.is_in_strips or not writes_once(nest, oracle):
         return []
     whole, axes = merged(nest, list(range(nest.rank)), oracle)
     if len(axes) < 2 and all(s.strides[a] == 1 for s in whole.streams for a in axes):
@@ -127,7 +130,8 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
         if remark or not all(meet_only_within_rows(a, nest, oracle) for a in nests[:position]):
             return Plan([], oracle.guard, _DEPENDENT)
         schedules += made
-    strips = strips_of(nests[0].extents[0], schedules, oracle)
+    reused = frozenset(p for p in nests[0].temporaries if is_used_by_rows(p, nests, oracle))
+    strips = replace(strips_of(nests[0].extents[0], schedules, oracle), reused=reused)
     threads = max(made.threads for made in schedules) if all(map(rows_are_free, schedules)) else 1
     scratch = (s for nest in nests for s in nest.streams if s.is_scratch)
     size = max((oracle.value(s.base) + VALUE_BYTES for s in scratch), default=0)
@@ -136,12 +140,14 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     return Plan(schedules, oracle.guard, strips=strips)
 
 
-def plan(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
-    """Several nests are the parts of one loop, which is the first axis of each."""
-    if len(nests) > 1:
-        return _plan_strips(nests, oracle, target)
-    if (nest := fed(nests[0], oracle)) is None:
+def plan(nests: Sequence[Nest], oracle: Oracle, target: Target, *, are_separate: bool) -> Plan:
+    """Several nests are the parts of one loop, which is the first axis of each, or separate."""
+    whole = [made for nest in nests if (made := fed(nest, oracle))]
+    if len(whole) < len(nests):
         return Plan([], oracle.guard, "it does better with its temporary")
-    direct, remark = _plan_nest(nest, oracle, target)
+    if len(whole) > 1:
+        rows = with_common_rows(whole, oracle) if are_separate else whole
+        return _plan_strips(rows, oracle, target) if rows else Plan([], oracle.guard, _NO_ROWS)
+    direct, remark = _plan_nest(whole[0], oracle, target)
     schedules = [staged(made, oracle, target, _free_planner(oracle, target)) for made in direct]
     return Plan(schedules, oracle.guard, remark)

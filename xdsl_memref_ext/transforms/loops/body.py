@@ -1,7 +1,7 @@
 """The body of a loop nest, as steps on numbered values. Memory holds plain integers."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -37,6 +37,9 @@ class Compute:
 
 Step = Load | Store | Compute
 
+new_name = count().__next__
+"""No two nests have a value of the same name, so their bodies can be put together."""
+
 
 @dataclass
 class Body:
@@ -64,7 +67,19 @@ class LoopNest:
     positive: list[Num] = field(default_factory=list)
     # A memref in scratch memory for each value that one nest hands to a later one.
     handed: dict[SSAValue, SSAValue] = field(default_factory=dict)
-    numbers: Iterator[int] = field(default_factory=count)
+    # The nests are not in a loop: each runs to its end before the next starts.
+    are_separate: bool = False
+
+    def beside(self, other: "LoopNest") -> "LoopNest":
+        """A copy that also has all that the bodies of `other` need."""
+        return replace(
+            self,
+            constants=self.constants | other.constants,
+            inputs=self.inputs | other.inputs,
+            pointers=self.pointers | other.pointers,
+            written=self.written | other.written,
+            positive=self.positive + other.positive,
+        )
 
     @property
     def points(self) -> Num:

@@ -1,12 +1,10 @@
 """Finds the loop nests of a module that are worth a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import cast
 
-from xdsl.dialects import scf
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -77,17 +75,6 @@ def base_pointer(emit: Emitter, buffer: SSAValue, *, is_written: bool) -> SSAVal
 def bind_pointers(emit: Emitter, found: LoopNest) -> None:
     for buffer, symbol in found.pointers.items():
         emit.bind(symbol, base_pointer(emit, buffer, is_written=buffer in found.written))
-
-
-def gathered(ops: Sequence[Operation]) -> Operation:
-    """One op that holds `ops`, where the last of them was."""
-    emit = Emitter(cast(Operation, ops[-1].next_op))
-    emit.location = ops[0].location
-    wrapper = emit.create(scf.IfOp, [emit.condition(1)], (), [emit.region(lambda: ()), Region()])
-    with emit.scope(wrapper.regions[0].block.last_op):
-        for op in ops:
-            move_here(emit, op)
-    return wrapper
 
 
 def move_here(emit: Emitter, op: Operation) -> None:

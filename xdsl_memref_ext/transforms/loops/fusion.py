@@ -18,25 +18,17 @@ from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ran
 from xdsl_memref_ext.dialects.structured import Structured, structured
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
-from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.finding import gathered, is_small
+from xdsl_memref_ext.transforms.loops.finding import is_small
+from xdsl_memref_ext.transforms.loops.neighbours import join_neighbours
 from xdsl_memref_ext.transforms.loops.reading import trace_elementwise, trace_reduction
 from xdsl_memref_ext.transforms.loops.temporaries import inline_producers
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
+from xdsl_memref_ext.transforms.loops.wrapping import may_move_up, with_its_checks, wrap
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 _MAX_MEMBERS = 6
-# These only compute, even where a check before them would have failed.
-_HARMLESS = ("arith.", "affine.apply", "memref.subview", "memref.transpose", "memref.expand_shape")
-
-
-def _may_move_up(op: Operation) -> bool:
-    if op.name == "memref.dim":
-        axis = getattr(op.operands[1].owner, "name", "")
-        return isinstance(op.operands[0].type, MemRefType) and axis == "arith.constant"
-    return op.name.startswith(_HARMLESS) and op.name not in DIVISIONS
 
 
 def _extents(op: Operation, symbolic: Symbolic) -> tuple[Num, ...] | None:
@@ -59,7 +51,7 @@ def _bases(op: Operation, symbolic: Symbolic) -> set[SSAValue]:
 
 
 def _acting_ops(block: Block) -> list[Operation]:
-    return [op for op in block.ops if not _may_move_up(op) and not calls(op, CHECK)]
+    return [op for op in block.ops if not may_move_up(op) and not calls(op, CHECK)]
 
 
 def _elementwise_groups(block: Block, symbolic: Symbolic) -> Iterator[list[Operation]]:
@@ -118,16 +110,6 @@ def _read_filled(members: Sequence[Operation], symbolic: Symbolic) -> LoopNest:
     return found
 
 
-def _wrap(members: Sequence[Operation], found: LoopNest, symbolic: Symbolic) -> Operation:
-    """One op that holds the members and the checks between them. The nest needs those to pass."""
-    ops = [members[0]]
-    while ops[-1] is not members[-1]:
-        ops.append(cast(Operation, ops[-1].next_op))
-    checks = (op for op in ops if calls(op, CHECK))
-    found.positive += (symbolic.symbol(op.operands[0], 0, 1).expr for op in checks)
-    return gathered([op for op in ops if not _may_move_up(op)])
-
-
 def _blocks(op: Operation, planned: Collection[Operation]) -> Iterator[Block]:
     if op not in planned and AS_WRITTEN not in op.attributes:
         for block in (block for region in op.regions for block in region.blocks):
@@ -152,9 +134,15 @@ def fuse_nests(
                 found = read(members, symbolic)
                 found.nests = [replace(nest, is_fused=True) for nest in found.nests]
                 if not is_small(found):
-                    fused[_wrap(members, found, symbolic)] = found
+                    fused[wrap(members, found, symbolic, checked_from=members[0])] = found
+
+    def statements() -> dict[Operation, LoopNest]:
+        return dict(with_its_checks(*pair, symbolic) for pair in {**planned, **fused}.items())
 
     fuse(_filled_reductions, _read_filled)
-    fused |= inline_producers({**planned, **fused}, symbolic)
+    fused |= inline_producers(statements(), symbolic)
     fuse(_elementwise_groups, _read_elementwise)
+    nests = statements()
+    for block in list(_blocks(module, nests)):
+        fused |= join_neighbours(block, nests, symbolic)
     return fused

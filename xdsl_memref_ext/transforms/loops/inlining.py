@@ -6,9 +6,17 @@ from dataclasses import replace
 
 from xdsl.ir import SSAValue
 
-from xdsl_memref_ext.layout.expr import Num, Symbol, substitute, symbols_of
+from xdsl_memref_ext.layout.expr import symbols_of
 from xdsl_memref_ext.layout.loops.nest import Feed, Nest, Stream
-from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, LoopNest, Step, Store
+from xdsl_memref_ext.transforms.loops.body import (
+    Body,
+    Compute,
+    Load,
+    LoopNest,
+    Step,
+    Store,
+    new_name,
+)
 
 _MAX_ACCESSES, _MAX_LOADS = 64, 9
 _SLOW_OPS, _SLOW_OP_COST = ("math.", "arith.divf", "arith.remf"), 16
@@ -64,24 +72,15 @@ def _cost(producer: LoopNest) -> int:
 
 class _Inliner:
     def __init__(self, producer: LoopNest, consumer: LoopNest) -> None:
-        self.producer = producer
-        self.made = made = replace(
-            consumer,
-            constants=dict(consumer.constants),
-            inputs=dict(consumer.inputs),
-            pointers=producer.pointers | consumer.pointers,
-            positive=consumer.positive + producer.positive,
-        )
-        self.shared = {name: next(made.numbers) for name in (*producer.constants, *producer.inputs)}
-        made.inputs |= {self.shared[name]: value for name, value in producer.inputs.items()}
-        for name, step in producer.constants.items():
-            made.constants[self.shared[name]] = replace(step, results=(self.shared[name],))
+        self.producer, self.made = producer, consumer.beside(producer)
+        self.made.written = consumer.written
         # For the result of each load from the temporary: the steps and the value that replace it.
         self.replacements: dict[int, list[Step]] = {}
         self.values: dict[int, int] = {}
 
     def _replace(self, load: Load, first_access: int) -> None:
-        names = defaultdict(self.made.numbers.__next__, self.shared)
+        shared = (*self.producer.constants, *self.producer.inputs)
+        names = defaultdict(new_name, zip(shared, shared))
         inputs = [k for k, stream in enumerate(self.producer.nests[0].streams) if not stream.stores]
         steps = self.replacements[load.result] = []
         for step in (_renamed(step, names.__getitem__) for step in self.producer.bodies[0].inner):
@@ -111,10 +110,6 @@ class _Inliner:
                 self._replace(load, first + accesses.index(load.access) * (len(own.streams) - 1))
         carried = [(self._name(a), name, self._name(b)) for a, name, b in body.carried]
         before, inner, after = (list(self._steps(part)) for part in parts)
-        pointers: dict[Symbol, Num] = {
-            symbol: made.pointers[base].expr for base, symbol in self.producer.pointers.items()
-        }
-        own = own.map_numbers(lambda number: substitute(number, pointers))
         nest = replace(
             nest,
             feeds=(*nest.feeds, Feed(own, tuple(accesses), _cost(self.producer))),

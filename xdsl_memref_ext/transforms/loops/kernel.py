@@ -85,16 +85,18 @@ class _Writer:
             self.run(schedule.over(nest.sliced(axis, *self._slice(extent, step, first, end))))
 
     def run_strips(self, schedules: Sequence[Schedule], strips: Strips, shares: int) -> None:
-        def strip(number: Num) -> None:
+        def strip(number: Num, first: Num = 0) -> None:
             rows = self._slice(strips.rows, strips.height, number, number + 1)
             for schedule in schedules:
-                self.run(schedule.over(strip_of(schedule.tile.nest, *rows)))
+                nest = strip_of(schedule.tile.nest, strips, *rows, first * strips.height)
+                self.run(schedule.over(nest))
 
         if _steps(strips.rows, strips.height) == 1:
             self.emit.branch(fn.eq(self.share, 0), lambda: strip(0))
         else:
-            own = self._own_steps(strips.rows, strips.height, shares)
-            self.emit.loop(*own, strip, as_written=all(not s.is_scalar for s in schedules))
+            first, end = self._own_steps(strips.rows, strips.height, shares)
+            as_written = all(not s.is_scalar for s in schedules)
+            self.emit.loop(first, end, lambda number: strip(number, first), as_written=as_written)
 
     def run(self, schedule: Schedule) -> None:
         nest = schedule.tile.nest

@@ -1,7 +1,6 @@
 """Finds nests that only fill a temporary for a later nest, and reads them as part of that."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -11,9 +10,8 @@ from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls
 from xdsl_memref_ext.transforms.induction import LOADS
 from xdsl_memref_ext.transforms.loops.body import LoopNest
-from xdsl_memref_ext.transforms.loops.finding import gathered
 from xdsl_memref_ext.transforms.loops.inlining import can_inline, inlined
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.loops.wrapping import gathered
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 _MAX_PRODUCERS = 8
@@ -28,27 +26,13 @@ _SHAPE_ROLES = {
 _ARITHMETIC = ("arith.", "math.", "affine.apply", "affine.min", "affine.max")
 
 
-def _with_its_checks(
-    op: Operation, found: LoopNest, symbolic: Symbolic
-) -> tuple[Operation, LoopNest]:
-    """A loop whose checks come before it is the first side of a branch."""
-    branch = op.parent_op()
-    if branch is None or branch.name != "scf.if" or not branch.regions[1].blocks:
-        return op, found
-    fast, checked = (list(region.block.ops)[:-1] for region in branch.regions)
-    if fast != [op] or len(checked) != 1 or AS_WRITTEN not in checked[0].attributes:
-        return op, found
-    passes = symbolic.symbol(branch.operands[0], 0, 1).expr
-    return branch, replace(found, positive=[*found.positive, passes])
-
-
 def _is_shape(memref: SSAValue) -> bool:
     """Whether it is a buffer that is only used for the sizes of a `memref.reshape`."""
     roles = {(use.operation.name, use.index) for use in memref.uses}
     return producer(memref, *_ALLOCATIONS) is not None and roles <= _SHAPE_ROLES
 
 
-def _is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) -> bool:
+def is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) -> bool:
     """Whether only `ops` can see the elements of `buffer`, and only through known views."""
     views = [buffer]
     for use in (use for view in views for use in view.uses):
@@ -72,10 +56,10 @@ def _is_harmless(op: Operation) -> bool:
     return op.name.startswith(_ARITHMETIC) or op.name in _HARMLESS or is_check
 
 
-def _filled_temporary(op: Operation, found: LoopNest) -> SSAValue | None:
-    buffer, *others = found.written
+def is_temporary(buffer: SSAValue, user: Operation) -> bool:
+    """Whether each run of `user` gets a new one."""
     allocation = producer(buffer, *_ALLOCATIONS)
-    return buffer if allocation and allocation.parent is op.parent and not others else None
+    return allocation is not None and allocation.parent is user.parent
 
 
 def _group(
@@ -86,11 +70,13 @@ def _group(
     while (op := op.prev_op) and len(ops) <= _MAX_PRODUCERS:
         if _is_harmless(op):
             continue
-        buffer = _filled_temporary(op, nests[op]) if op in nests else None
-        if not (
-            buffer
+        if op not in nests:
+            break
+        buffer, *others = nests[op].written
+        if others or not (
+            is_temporary(buffer, op)
             and can_inline(nests[op], found, buffer)
-            and _is_only_for(buffer, [op, *ops], symbolic)
+            and is_only_for(buffer, [op, *ops], symbolic)
         ):
             break
         ops, found = [op, *ops], inlined(nests[op], found, buffer)
@@ -98,10 +84,9 @@ def _group(
 
 
 def inline_producers(
-    found: Mapping[Operation, LoopNest], symbolic: Symbolic
+    nests: Mapping[Operation, LoopNest], symbolic: Symbolic
 ) -> dict[Operation, LoopNest]:
     """Wraps each consumer and its producers in one op, and gives that with their nest."""
-    nests = dict(_with_its_checks(*pair, symbolic) for pair in found.items())
     groups: dict[Operation, LoopNest] = {}
     for block in dict.fromkeys(cast(Block, op.parent) for op in nests):
         for op in reversed(list(block.ops)):

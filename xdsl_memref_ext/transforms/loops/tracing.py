@@ -37,6 +37,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Step,
     Store,
     Unplannable,
+    new_name,
 )
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
 from xdsl_memref_ext.transforms.loops.folds import with_folds
@@ -92,7 +93,7 @@ class Tracer:
     def fresh(self, kind: Attribute) -> int:
         if not _is_lane(kind):
             raise Unplannable(f"it computes with the type {kind}")
-        self._kinds[name := next(self.found.numbers)] = kind
+        self._kinds[name := new_name()] = kind
         return name
 
     def _compute(
@@ -136,7 +137,7 @@ class Tracer:
         if base in (slots := list(self.found.handed.values())):
             stream = Stream(slots.index(base) * VALUE_BYTES, (), size, is_scratch=True)
         else:
-            pointer = self.found.pointers.setdefault(base, Symbol(base, 0, 2**62))
+            pointer = self.found.pointers[base] = self.symbolic.symbol(base, 0, 2**62)
             stream = Stream(pointer.expr, (), size, is_hoisted=self.is_hoisting)
             self.found.written.update([base] * is_store)
         return self._access(
