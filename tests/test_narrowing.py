@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planning import as_written, eager_planner, plans_of
+from planning import DTYPES, MACHINES, as_written, buffer_of, eager_planner, plans_of
 
 import xdsl_memref_ext as ext
 
@@ -79,3 +79,40 @@ def test_random_arithmetic(data, count, trips, extensions):
 def test_a_mean_is_narrow_while_its_sum_fits(trips, widest):
     lines = ["%nine = arith.constant 9 : i32", "%mean = arith.divsi %v2, %nine : i32"]
     assert widest_of_checked(pixel_kernel(lines, "%mean", trips)) == widest
+
+
+@settings(max_examples=25)
+@given(
+    st.data(),
+    st.sampled_from([("i8", 2), ("i8", 4), ("i16", 2)]),
+    st.sampled_from([37, 64, 301]),
+    MACHINES,
+)
+def test_channels_that_are_loaded_as_one_word(data, packing, count, machine):
+    element, channels = packing
+    taps = data.draw(st.lists(st.integers(0, 2 * channels - 1), min_size=1, max_size=5))
+    widen = data.draw(st.sampled_from(["extsi", "extui"]))
+    terms = (
+        f"""%x{k} = affine.load %a[{channels} * %i + {tap}] : !a
+        %w{k} = arith.{widen} %x{k} : {element} to i32
+        %p{k} = arith.muli %s{k}, %factor : i32
+        %s{k + 1} = arith.addi %p{k}, %w{k} : i32"""
+        for k, tap in enumerate(taps)
+    )
+    text = f"""!a = memref<?x{element}>
+    func.func @kernel(%a: !a, %factor: i32, %out: memref<?xi32>) {{
+      %c0 = arith.constant 0 : index
+      %s0 = arith.constant 0 : i32
+      %n = memref.dim %out, %c0 : memref<?xi32>
+      affine.for %i = 0 to %n {{
+        {chr(10).join(terms)}
+        affine.store %s{len(taps)}, %out[%i] : memref<?xi32>
+      }}
+      return
+    }}"""
+    a = buffer_of(channels * (count - 1) + max(taps) + 1, DTYPES[element])
+    wide = a.view(a.dtype.str.replace("i", widen[3].replace("s", "i"))).astype("i4")
+    with eager_planner(**machine):
+        ext.jit(text).kernel(a, 7, out := np.zeros(count, "i4"))
+    expected = sum(wide[tap::channels][:count] * 7**k for k, tap in enumerate(taps[::-1]))
+    np.testing.assert_array_equal(out, expected)

@@ -176,3 +176,63 @@ def test_the_consumer_may_overwrite_the_input_of_the_producer():
     expected = a.T.copy()
     kernel(a, a, a)
     np.testing.assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (192, 96)])
+def test_a_producer_reads_a_local_buffer_before_it_changes(shape):
+    a, _, out, _ = run(
+        """%factor = memref.alloca() : memref<f32>
+        %zero = arith.constant 0.0 : f32
+        memref.store %three, %factor[] : memref<f32>
+        %t = memref.alloc(%m, %n) : !t
+        scf.for %i = %c0 to %m step %c1 { scf.for %j = %c0 to %n step %c1 {
+          %x = memref.load %a[%i, %j] : !m
+          %f = memref.load %factor[] : memref<f32>
+          %y = arith.mulf %x, %f : f32
+          memref.store %y, %t[%i, %j] : !t
+        } }
+        memref.store %zero, %factor[] : memref<f32>
+        memref.copy %t, %out : !t to !m""",
+        shape=shape,
+    )
+    np.testing.assert_array_equal(out, 3 * a)
+
+
+def test_the_first_of_two_errors_is_reported():
+    with pytest.raises(ext.RuntimeCheckError, match="'memref.load' op index 96"):
+        run(
+            """%t = memref.alloc(%m, %n1) : !t
+            scf.for %i = %c0 to %m step %c1 { scf.for %j = %c0 to %n1 step %c1 {
+              %x = memref.load %a[%i, %j] : !m
+              memref.store %x, %t[%i, %j] : !t
+            } }
+            linalg.add ins(%t, %b : !t, !m) outs(%out : !m)"""
+        )
+
+
+SCALED_BY_SUMS = """%t = memref.alloc(%m, %n) : !t
+linalg.sub ins(%a, %b : !m, !m) outs(%t : !t)
+%sums = memref.alloc(%m) : !flat
+linalg.fill ins(%three : i32) outs(%sums : !flat)
+linalg.reduce {arith.addi} ins(%t : !t) outs(%sums : !flat) dimensions = [1]
+%all = memref.alloc(%m, %n) : !t
+linalg.broadcast ins(%sums : !flat) outs(%all : !t) dimensions = [1]
+linalg.mul ins(%t, %all : !t, !t) outs(%out : !m)"""
+
+
+@settings(max_examples=15)
+@given(st.data(), shapes((2, 2), 20_000), MACHINES)
+def test_strips_take_turns_in_a_temporary(data, shape, machine):
+    text = kernel_text("i32", SCALED_BY_SUMS)
+    placement = data.draw(placements([shape] * 3))
+    check_against_written(text, "i4", placement, machine | {"block_bytes": 512})
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_temporary_holds_only_a_strip(threads):
+    a, b, out = buffer_of(3 * 50_003 * 44, "i4").reshape(3, -1, 44)
+    kernel = ext.jit(kernel_text("i32", SCALED_BY_SUMS), threads=threads).kernel
+    kernel(a, b, out)
+    np.testing.assert_array_equal(out, (a - b) * (3 + (a - b).sum(1, "i4", keepdims=True)))
+    (plan,) = plans_of(kernel)
+    assert len(plan.strips.reused) == 2 and plan.threads == threads

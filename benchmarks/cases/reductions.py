@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from benchmarks.cases.case import Array, Case, random
-from benchmarks.cases.shapes import Shape, arrays, count_for, side_for
+from benchmarks.cases.shapes import Shape, arrays, count_for, grid_for, side_for
 
 _TAPS = 16
 
@@ -189,6 +189,19 @@ def _integral_image(a: Array, out: Array) -> None:
         np.add(row, above, out=row)
 
 
+def _block_sad_arguments(n: int) -> list[Array]:
+    down, across = grid_for(n, 256)
+    frames = [random(16 * down, 16 * across, dtype=np.uint8) for _ in range(2)]
+    return [*frames, random(down, across, dtype=np.int32)]
+
+
+def _block_sad(a: Array, b: Array, out: Array) -> None:
+    distance = np.maximum(a, b)
+    distance -= np.minimum(a, b)
+    columns = distance.reshape(len(out), 16, -1).sum(axis=1, dtype=np.uint16)
+    np.copyto(out, np.einsum("ijq->ij", columns.reshape(*out.shape, 16)))
+
+
 CASES = [
     Case(
         "sliding_fir",
@@ -247,4 +260,5 @@ CASES = [
         lambda a, out: a.reshape(len(out), 8, -1).max(axis=1, out=out.reshape(len(out), -1)),
     ),
     Case("integral_image", _integral_image_arguments, _integral_image),
+    Case("block_sad", _block_sad_arguments, _block_sad),
 ]

@@ -126,17 +126,6 @@ def divergence_3d(a: Array, out: Array) -> None:
                 out[k, j, i] = du + dv + dw
 
 
-def block_sad(a: Array, b: Array, out: Array) -> None:
-    for i in prange(out.shape[0]):
-        for j in range(out.shape[1]):
-            total = 0
-            for p in range(16):
-                for q in range(16):
-                    y, x = 16 * i + p, 16 * j + q
-                    total += abs(np.int32(a[y, x]) - np.int32(b[y, x]))
-            out[i, j] = total
-
-
 def overlap_add(a: Array, out: Array) -> None:
     # Neighbouring frames add to the same samples, which leaves a frame's samples to prange.
     for f in range(a.shape[0]):

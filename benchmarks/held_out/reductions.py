@@ -7,19 +7,6 @@ from benchmarks.cases.case import Array, Case, random
 from benchmarks.cases.shapes import Shape, arrays, count_for, grid_for
 
 
-def _block_sad_arguments(n: int) -> list[Array]:
-    down, across = grid_for(n, 256)
-    frames = [random(16 * down, 16 * across, dtype=np.uint8) for _ in range(2)]
-    return [*frames, random(down, across, dtype=np.int32)]
-
-
-def _block_sad(a: Array, b: Array, out: Array) -> None:
-    distance = np.maximum(a, b)
-    distance -= np.minimum(a, b)
-    columns = distance.reshape(len(out), 16, -1).sum(axis=1, dtype=np.uint16)
-    np.copyto(out, np.einsum("ijq->ij", columns.reshape(*out.shape, 16)))
-
-
 def _overlap_add_shapes(n: int) -> list[Shape]:
     frames = count_for(n, 512)
     return [(frames, 512), (128 * frames + 384,)]
@@ -77,7 +64,6 @@ def _marginalize(a: Array, out: Array) -> None:
 
 
 CASES = [
-    Case("block_sad", _block_sad_arguments, _block_sad),
     Case("overlap_add", arrays(np.float32, _overlap_add_shapes), _overlap_add),
     Case(
         "band_matvec", arrays(np.float64, _band_matvec_shapes), _band_matvec, _band_matvec_in_order

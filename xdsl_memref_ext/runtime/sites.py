@@ -107,7 +107,7 @@ class Site:
         module, name = new_module(), f"{PREFIX}kernel.{next(_kernel_numbers)}"
         define_function(module, name + ".accepts", [POINTER], accepts)
         define_function(module, name, [POINTER, i64, i64], run)
-        is_scalar = any(schedule.is_scalar for schedule in made.schedules)
+        is_scalar = any(s.is_scalar or s.is_left_to_llvm for s in made.schedules)
         return (
             Code(module.module, [name + ".accepts", name], level=3 if is_scalar else None),
             name + ".accepts",

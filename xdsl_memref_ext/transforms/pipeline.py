@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl_memref_ext.dialects.verify import verify_module
 from xdsl_memref_ext.errors import CompileError, FatalCompileError
 from xdsl_memref_ext.syntax.context import make_context
+from xdsl_memref_ext.transforms.inline_helpers import inline_helpers
 from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass, insert_checks
 from xdsl_memref_ext.transforms.loops.index_loads import hoist_index_loads
 from xdsl_memref_ext.transforms.loops.splitting import split_loops
@@ -66,6 +67,7 @@ def _keeps_checks(rewrite: ModulePass) -> bool:
 
 def prepare(module: ModuleOp, *, checks: bool) -> None:
     """All that comes between the user's passes and the planning of loops."""
+    inline_helpers(module)
     if checks:
         insert_checks(module)
     else:

@@ -199,3 +199,14 @@ def integral_image(a: Array, out: Array) -> None:
         for j in range(a.shape[1]):
             total += a[i, j]
             out[i + 1, j + 1] = out[i, j + 1] + total
+
+
+def block_sad(a: Array, b: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            total = 0
+            for p in range(16):
+                for q in range(16):
+                    y, x = 16 * i + p, 16 * j + q
+                    total += abs(np.int32(a[y, x]) - np.int32(b[y, x]))
+            out[i, j] = total

@@ -77,6 +77,13 @@ def _folds_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
     return oracle.suggests(fn.le(least, nest.extents[-1]))
 
 
+def _sums_rows_of_bytes(nest: Nest) -> bool:
+    """LLVM has one instruction for the distance of two such rows, if they are unrolled."""
+    inputs = [stream for stream in nest.in_memory if not stream.stores]
+    are_rows = all(stream.size == stream.strides[-1] == 1 for stream in inputs)
+    return nest.sums_distances and are_rows and nest.extents[-1] in (16, 32)
+
+
 def _may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
     """A running value has one load and one store. With more, a term may be that same value."""
     accesses = Counter(position for position, _ in nest.places)
@@ -108,6 +115,9 @@ def plan_box(
     if is_total and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW)):
         oracle.pin(nest.extents[-1])
         nest = nest.map_numbers(oracle.known)
+    if axes and ordered and _sums_rows_of_bytes(nest):
+        row = Tile(nest, (*[1] * (nest.rank - 1), oracle.value(nest.extents[-1])), axes.stop)
+        return replace(schedule(row, axes, oracle, target), is_left_to_llvm=True)
     if not axes or (ordered and _folds_long_rows(nest, oracle, target)):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

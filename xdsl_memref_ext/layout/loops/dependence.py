@@ -130,19 +130,20 @@ def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
     if a.size != b.size or not a.offsets or not b.offsets or a.is_scratch or b.is_scratch:
         return None
     gap = b.base - a.base
-    if not a.stores and not b.stores:
-        if not isinstance(gap, int) or a.strides != b.strides:
-            return None
-    elif a.is_hoisted or b.is_hoisted or _spans_are_apart(nest, a, nest, b, 0, oracle):
-        return None
     near = fn.all_of(
-        fn.in_range(gap + SHORT * a.size, 2 * SHORT * a.size), fn.eq(fn.mod(gap, a.size), 0)
+        fn.in_range(gap + SHORT * a.size, 2 * SHORT * a.size),
+        fn.eq(fn.mod(gap, a.size), 0),
+        _move_together(a, b, range(nest.rank)),
     )
-    return (
-        oracle.pin(gap) // a.size
-        if oracle.allows(fn.all_of(near, _move_together(a, b, range(nest.rank))))
-        else None
-    )
+    if not a.stores and not b.stores:
+        # Two inputs are right apart too, so they cost a test only if they are near in the example.
+        is_one = oracle.value(near) and oracle.is_given(near)
+    else:
+        may_meet = not (
+            a.is_hoisted or b.is_hoisted or _spans_are_apart(nest, a, nest, b, 0, oracle)
+        )
+        is_one = may_meet and oracle.allows(near)
+    return oracle.pin(gap) // a.size if is_one else None
 
 
 def join_streams(nest: Nest, oracle: Oracle) -> Nest:

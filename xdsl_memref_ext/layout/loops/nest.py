@@ -78,6 +78,8 @@ class Nest:
     # Its body only folds terms that may come in any order, or only such terms that are integers.
     folds_freely: bool = False
     folds_integers: bool = False
+    # It only adds up absolute values.
+    sums_distances: bool = False
     # It has a running value that is slow to update, but whose terms may be grouped in any way.
     has_slow_fold: bool = False
     # It runs on a few rows at a time. Its last stream counts those.

@@ -155,7 +155,8 @@ class LoopOrder:
             return loops
         axis, step = written[shared], self.steps[written[shared]]
         rows = min(PAGE // 2 // (self.stride_bytes(main, axis) * step), SHORT)
-        if rows < 2 or not self.oracle.suggests(fn.lt(2 * rows * step, self.nest.extents[axis])):
+        least = max(2 * rows * step, SHORT)
+        if rows < 2 or not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
             return loops
         outer = (Loop(a, self.steps[a] * (rows if a == axis else 1)) for a in read[shared:][::-1])
         return [*outer, *loops[-shared - 1 :]]

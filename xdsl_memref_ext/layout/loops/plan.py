@@ -125,7 +125,7 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     for position, nest in enumerate(nests):
         # A later nest may come back to what this one writes, so that stays in the cache.
         own_target = target if nest is nests[-1] else replace(target, can_stream=False)
-        part = with_row_counter(with_cached_streams(nest, nests[:position]))
+        part = with_row_counter(with_cached_streams(nest, nests[:position], oracle))
         made, remark = _plan_nest(replace(part, running=0), oracle, own_target)
         if remark or not all(meet_only_within_rows(a, nest, oracle) for a in nests[:position]):
             return Plan([], oracle.guard, _DEPENDENT)

@@ -41,6 +41,8 @@ class Schedule:
     shares: int = 1
     # It is left to LLVM's vectorizer.
     is_scalar: bool = False
+    # Its loops stay as they are, but LLVM should make vectors of the unrolled body.
+    is_left_to_llvm: bool = False
     # Each load and store stays where the program has it.
     in_order: bool = False
     # The tiles at the ends of the innermost loop have code of their own.

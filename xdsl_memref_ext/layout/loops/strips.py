@@ -66,10 +66,14 @@ def with_row_counter(nest: Nest) -> Nest:
     return replace(nest, streams=(*nest.streams, counter), is_in_strips=True)
 
 
-def with_cached_streams(nest: Nest, earlier: Sequence[Nest]) -> Nest:
+def with_cached_streams(nest: Nest, earlier: Sequence[Nest], oracle: Oracle) -> Nest:
     """What an earlier nest has touched of a strip is in the cache, however large its array is."""
-    touched = {stream.base for other in earlier for stream in other.in_memory}
-    streams = (replace(s, whole_bytes=1) if s.base in touched else s for s in nest.streams)
+
+    def is_touched(stream: Stream) -> bool:
+        gaps = (oracle.value(stream.base - s.base) for other in earlier for s in other.in_memory)
+        return any(abs(gap) <= _LONGEST_ROW_BYTES for gap in gaps)
+
+    streams = (replace(s, whole_bytes=1) if is_touched(s) else s for s in nest.streams)
     return replace(nest, streams=tuple(streams))
 
 

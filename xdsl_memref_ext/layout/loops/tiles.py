@@ -19,6 +19,7 @@ from xdsl_memref_ext.layout.loops.transfers import (
     Window,
     chunks,
     loading,
+    packed,
     runs,
     storing,
 )
@@ -130,6 +131,16 @@ class Tile:
 
     def transfer(self, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
         return _transfer(tuple(registers), self.lanes, is_store, self.masks)
+
+    def packed_words(self, stream: Stream, registers: Sequence[Lanes]) -> list[tuple[Window, int]]:
+        """If each lane can be loaded with its neighbours as one word: those words, and its part.
+
+        The body widens such elements anyway, so a shift does the work of several shuffles.
+        """
+        count = stream.strides[self.lead]
+        if count not in (2, 4) or count * stream.size > min(self.nest.widest, 4) or self.lanes < 2:
+            return []
+        return packed(registers, count) if self.shape[self.lead] == self.lanes else []
 
     def is_one_access(self, stream: Stream, window: Window) -> bool:
         """Whether the copies of `window` follow one another in memory."""

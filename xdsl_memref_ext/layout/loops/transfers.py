@@ -89,6 +89,22 @@ def loading(registers: Sequence[Lanes], lanes: int) -> Transfer:
     return Transfer(list(windows), Network([window.places for window in windows], registers, lanes))
 
 
+def packed(registers: Sequence[Lanes], count: int) -> list[tuple[Window, int]]:
+    """For registers of each `count`-th element: a window of whole groups, and the place in each."""
+    spans = {row: (offsets[0], offsets[-1] + 1) for row, offsets in _rows(registers)}
+    words: list[tuple[Window, int]] = []
+    for register in registers:
+        (row, start), length = register[0], count * len(register)
+        first, end = spans[row]
+        if end - first < length or register != tuple(
+            (row, k) for k in range(start, start + length, count)
+        ):
+            return []
+        at = min(start - (start - first) % count, end - length)
+        words.append((Window(row, at, length), start - at))
+    return words
+
+
 def storing(registers: Sequence[Lanes], lanes: int, *, masks: bool) -> Transfer:
     windows: list[Window] = []
     for row, offsets in _rows(registers):

@@ -27,6 +27,10 @@ def calls(op: Operation, prefix: str) -> bool:
     return op.name == "func.call" and (referenced_name(op) or "").startswith(prefix)
 
 
+def holds_checks(op: Operation) -> bool:
+    return any(calls(inner, CHECK) for inner in op.walk())
+
+
 def subject_of(op: Operation) -> str:
     return f"{position_of(op)}: '{op.name}' op "
 

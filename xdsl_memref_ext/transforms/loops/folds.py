@@ -80,12 +80,15 @@ def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
 
-    def count(names: set[str]) -> int:
-        return len(_folds(body, nest, range(0), names))
+    names = {step.op_type.name for step in body.inner if isinstance(step, Compute)}
+
+    def count(kinds: set[str]) -> int:
+        return len(_folds(body, nest, range(0), kinds))
 
     return replace(
         nest,
         folds_freely=0 < running == count(_INTEGER_FOLDS | _FLOAT_FOLDS),
         folds_integers=0 < running == count(_INTEGER_FOLDS),
+        sums_distances=0 < running == count({"arith.addi"}) and "math.absi" in names,
         has_slow_fold=count(_SLOW_AND_ASSOCIATIVE) > 0,
     )

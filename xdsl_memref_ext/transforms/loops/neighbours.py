@@ -10,7 +10,7 @@ from functools import reduce
 from xdsl.ir import Block, Operation
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls, holds_checks
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.temporaries import is_only_for, is_temporary
 from xdsl_memref_ext.transforms.loops.wrapping import may_move_up, wrap
@@ -29,8 +29,12 @@ def _has_rows(found: LoopNest) -> bool:
 
 
 def _seen(run: Sequence[Operation], nests: Mapping[Operation, LoopNest]) -> list[Operation]:
-    """Those whose results outlast a check that fails. The others only fill temporaries."""
-    return [op for op in run if not all(is_temporary(b, op) for b in nests[op].written)]
+    """Those that must come before a later check. The others only fill temporaries."""
+    return [
+        op
+        for op in run
+        if holds_checks(op) or not all(is_temporary(buffer, op) for buffer in nests[op].written)
+    ]
 
 
 def _runs(block: Block, nests: Mapping[Operation, LoopNest]) -> Iterator[list[Operation]]:

@@ -7,7 +7,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
-from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls, holds_checks
 from xdsl_memref_ext.transforms.induction import LOADS
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.inlining import can_inline, inlined
@@ -17,7 +17,7 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 _MAX_PRODUCERS = 8
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
 _HARMLESS = {*VIEW_OPS, *LOADS, *_ALLOCATIONS, "memref.dim", "memref.get_global"}
-_SHAPE_ROLES = {
+_DIRECT_ROLES = {
     ("memref.store", 1),
     ("memref.load", 0),
     ("memref.reshape", 1),
@@ -26,10 +26,10 @@ _SHAPE_ROLES = {
 _ARITHMETIC = ("arith.", "math.", "affine.apply", "affine.min", "affine.max")
 
 
-def _is_shape(memref: SSAValue) -> bool:
-    """Whether it is a buffer that is only used for the sizes of a `memref.reshape`."""
+def _has_no_views(memref: SSAValue) -> bool:
+    """Whether it is a buffer that only loads and stores use, or the shape of a reshape."""
     roles = {(use.operation.name, use.index) for use in memref.uses}
-    return producer(memref, *_ALLOCATIONS) is not None and roles <= _SHAPE_ROLES
+    return producer(memref, *_ALLOCATIONS) is not None and roles <= _DIRECT_ROLES
 
 
 def is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) -> bool:
@@ -48,12 +48,16 @@ def is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) 
     return all(symbolic.base(view) is buffer for view in views)
 
 
-def _is_harmless(op: Operation) -> bool:
-    """Whether it changes nothing that a producer reads, so that one may as well run after it."""
-    if op.name == "memref.store":
-        return _is_shape(op.operands[1])
+def _writes_nothing(op: Operation) -> bool:
     is_check = calls(op, CHECK) or calls(op, IS_LIVE)
     return op.name.startswith(_ARITHMETIC) or op.name in _HARMLESS or is_check
+
+
+def _may_wait(op: Operation, found: LoopNest, passed: Sequence[Operation]) -> bool:
+    """Whether a producer gives the same elements, or the same error, after the `passed` ops."""
+    stored = (other.operands[1] for other in passed if other.name == "memref.store")
+    both_may_fail = holds_checks(op) and any(map(holds_checks, passed))
+    return found.pointers.keys().isdisjoint(stored) and not both_may_fail
 
 
 def is_temporary(buffer: SSAValue, user: Operation) -> bool:
@@ -67,14 +71,17 @@ def _group(
 ) -> tuple[list[Operation], LoopNest]:
     """The consumer with the producers right before it, and their nest."""
     ops, found, op = [consumer], nests[consumer], consumer
+    passed: list[Operation] = []
     while (op := op.prev_op) and len(ops) <= _MAX_PRODUCERS:
-        if _is_harmless(op):
+        if _writes_nothing(op) or (op.name == "memref.store" and _has_no_views(op.operands[1])):
+            passed.append(op)
             continue
         if op not in nests:
             break
         buffer, *others = nests[op].written
         if others or not (
             is_temporary(buffer, op)
+            and _may_wait(op, nests[op], passed)
             and can_inline(nests[op], found, buffer)
             and is_only_for(buffer, [op, *ops], symbolic)
         ):

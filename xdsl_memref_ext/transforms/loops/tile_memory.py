@@ -25,6 +25,7 @@ from xdsl_memref_ext.layout.loops.shuffles import Network
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
+from xdsl_memref_ext.syntax.gaps.arith_casts import TruncIOp
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.pointer_emitter import VOLATILE, PointerEmitter, dense_array
 
@@ -156,8 +157,27 @@ class TileMemory:
         transfer = self.tile.transfer(registers, is_store=False)
         if prefetch:
             self._prefetch(stream, origin, transfer.windows, prefetch)
+        if words := self.tile.packed_words(stream, registers):
+            return self._load_packed(stream, origin, words)
         sources = [self._load_window(stream, origin, window) for window in transfer.windows]
         return self._run(transfer.network, sources)
+
+    def _load_packed(
+        self, stream: Stream, origin: Sequence[Num], words: Sequence[tuple[Window, int]]
+    ) -> list[SSAValue]:
+        emit, bits = self.emit, 8 * stream.size
+        word = IntegerType(bits * words[0][0].length // self.tile.lanes)
+        loaded = {
+            window: emit.load(self._pointers(stream, origin, window)[0], self.type_of(word), 1)
+            for window in dict.fromkeys(window for window, _ in words)
+        }
+        shifted = (
+            emit.binary(
+                arith.ShRUIOp, loaded[window], self._constant(word, [bits * part] * self.width)
+            )
+            for window, part in words
+        )
+        return [emit.value(TruncIOp, [one], self.type_of(IntegerType(bits))) for one in shifted]
 
     def _prefetch(
         self, stream: Stream, origin: Sequence[Num], windows: Sequence[Window], ahead: int

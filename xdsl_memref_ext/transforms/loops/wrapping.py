@@ -8,7 +8,7 @@ from xdsl.dialects import scf
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, Region
 
-from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
+from xdsl_memref_ext.transforms.checks.check_op import CHECK, IS_LIVE, calls
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest
@@ -24,7 +24,7 @@ def may_move_up(op: Operation) -> bool:
     if op.name == "memref.dim":
         axis = getattr(op.operands[1].owner, "name", "")
         return isinstance(op.operands[0].type, MemRefType) and axis == "arith.constant"
-    return op.name.startswith(_HARMLESS) and op.name not in DIVISIONS
+    return (op.name.startswith(_HARMLESS) and op.name not in DIVISIONS) or calls(op, IS_LIVE)
 
 
 def with_its_checks(
