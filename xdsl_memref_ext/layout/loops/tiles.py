@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby, product
 from math import prod
 from operator import mul
+from typing import cast
 
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT
@@ -137,10 +138,12 @@ class Tile:
 
         The body widens such elements anyway, so a shift does the work of several shuffles.
         """
-        count = stream.strides[self.lead]
-        if count not in (2, 4) or count * stream.size > min(self.nest.widest, 4) or self.lanes < 2:
+        if self.lanes < 2 or self.shape[self.lead] != self.lanes:
             return []
-        return packed(registers, count) if self.shape[self.lead] == self.lanes else []
+        most = min(self.nest.widest, 4) // stream.size
+        count = stream.strides[self.lead]
+        is_word = isinstance(count, int) and count in (2, 4) and count <= most
+        return packed(registers, cast(int, count)) if is_word else []
 
     def is_one_access(self, stream: Stream, window: Window) -> bool:
         """Whether the copies of `window` follow one another in memory."""
