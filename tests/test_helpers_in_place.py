@@ -50,7 +50,7 @@ def test_a_public_helper_can_still_be_called():
 
 
 def test_an_error_has_the_position_in_the_helper():
-    with pytest.raises(ext.RuntimeCheckError, match=r":4:10: 'memref.subview' op .* axis 0"):
+    with pytest.raises(ext.RuntimeCheckError, match=r":4:3: 'memref.subview' op .* axis 0"):
         library().kernel(np.ones((3, 5), "f4"), 5, out := np.zeros(4, "f4"))
     assert out.tolist() == [5, 5, 5, 0]
 
