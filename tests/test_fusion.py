@@ -247,3 +247,14 @@ def test_a_large_join_that_does_not_fit_still_has_its_first_part():
     with pytest.raises(ext.RuntimeCheckError, match=r":13:3: 'memref.subview'"):
         ext.jit(JOIN).kernel(a, a, out)
     assert out[..., :8].all() and not out[..., 8:].any()
+
+
+def test_an_allocation_that_fails_comes_after_the_nest_before_it():
+    huge = "%unused = memref.alloc() : memref<1000000000000000xi8>\n  %back ="
+    text = JOIN.replace("%back =", huge).replace(
+        "return", "memref.dealloc %unused : memref<1000000000000000xi8>\n return"
+    )
+    a, out = np.ones((3, 50_000, 8), "i4"), np.zeros((3, 50_000, 16), "i4")
+    with pytest.raises(ext.RuntimeCheckError, match="out of memory"):
+        ext.jit(text).kernel(a, a, out)
+    assert out[..., :8].all() and not out[..., 8:].any()

@@ -69,3 +69,33 @@ def test_a_helper_whose_address_is_taken_stays():
       return %sum : i32
     }""").kernel
     assert kernel(np.array([21], "i4")) == 42
+
+
+GENERIC = 'linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}'
+
+
+@pytest.mark.parametrize("options", [{}, {"checks": False}, {"passes": "canonicalize"}])
+@pytest.mark.parametrize("last", ["memref.load %a[%j] : !v", "arith.index_cast %j : index to i64"])
+def test_each_of_two_nested_linalg_ops_has_its_own_index(last, options):
+    text = f"""!v = memref<?xi64>
+    func.func private @count(%a: !v) {{
+      {GENERIC} outs(%a : !v) {{
+      ^bb0(%old: i64):
+        %i = linalg.index 0 : index
+        %x = arith.index_cast %i : index to i64
+        linalg.yield %x : i64
+      }}
+      return
+    }}
+    func.func @kernel(%a: !v, %b: !v) {{
+      {GENERIC} outs(%b : !v) {{
+      ^bb0(%old: i64):
+        func.call @count(%a) : (!v) -> ()
+        %j = linalg.index 0 : index
+        %y = {last}
+        linalg.yield %y : i64
+      }}
+      return
+    }}"""
+    ext.jit(text, **options).kernel(a := np.zeros(4, "i8"), b := np.zeros(3, "i8"))
+    assert (a.tolist(), b.tolist()) == ([0, 1, 2, 3], [0, 1, 2])

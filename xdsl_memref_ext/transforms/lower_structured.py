@@ -1,6 +1,6 @@
 """Writes `memref.copy` and structured linalg ops as `scf.for` loops, in their defined order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 from xdsl.dialects.builtin import MemRefType
@@ -48,6 +48,15 @@ def emit_nest(
     level([])
 
 
+def _own_indices(op: Operation) -> Iterator[Operation]:
+    """A `linalg.index` in a nested linalg op counts the loops of that."""
+    if op.name == "linalg.index":
+        yield op
+    elif structured(op) is None:
+        for inner in (inner for region in op.regions for b in region.blocks for inner in b.ops):
+            yield from _own_indices(inner)
+
+
 def emit_loops(emitter: Emitter, op: Operation) -> None:
     """The loops of `op`. Those of a copy are right only if its operands do not overlap."""
     description = structured(op)
@@ -74,7 +83,7 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
         for step in steps:
             clone = emitter.insert(step.clone(values))
             clone.location = step.location
-            for nested in [inner for inner in clone.walk() if inner.name == "linalg.index"]:
+            for nested in list(_own_indices(clone)):
                 index = emitter.index(indices[cast(Any, nested.properties["dim"]).value.data])
                 nested.results[0].replace_all_uses_with(index)
                 if nested is clone:
@@ -91,6 +100,6 @@ def emit_loops(emitter: Emitter, op: Operation) -> None:
 
 
 def lower_structured(op: Operation, symbolic: Symbolic | None = None) -> None:
-    """Replace `op` with its loops."""
+    """Replace `op` with its loops. They hold clones of its body, so lower inner ops first."""
     emit_loops(Emitter(op, symbolic), op)
     Rewriter.erase_op(op)

@@ -43,7 +43,7 @@ class FunctionChecker:
         self.duties: dict[Operation, dict[Duty, Operation | None]] = defaultdict(dict)
 
     def run(self) -> None:
-        for op in list(self.function.walk()):
+        for op in list(self.function.walk(region_first=True)):
             if (description := structured(op)) and any(map(_may_fail, description.body.walk())):
                 duties = self._plan(op, hoist=False)
                 self._check_in_place(Emitter(op, self.symbolic), op, op, duties)

@@ -121,7 +121,7 @@ def _hoist(loop: Operation, symbolic: Symbolic) -> None:
 def hoist_index_loads(module: ModuleOp) -> None:
     """Checks must be in place. Those that stay the same move out with the loads."""
     symbolic = Symbolic()
-    for op in list(optimized_ops(module)):
+    for op in reversed(list(optimized_ops(module))):
         if (description := structured(op)) and _reach_an_index(description.body.args):
             lower_structured(op, symbolic)
     for op in list(optimized_ops(module)):

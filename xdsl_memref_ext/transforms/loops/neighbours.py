@@ -29,7 +29,7 @@ def _has_rows(found: LoopNest) -> bool:
 
 
 def _seen(run: Sequence[Operation], nests: Mapping[Operation, LoopNest]) -> list[Operation]:
-    """Those that must come before a later check. The others only fill temporaries."""
+    """Those that must come before a later error. The others only fill temporaries."""
     return [
         op
         for op in run
@@ -38,20 +38,19 @@ def _seen(run: Sequence[Operation], nests: Mapping[Operation, LoopNest]) -> list
 
 
 def _runs(block: Block, nests: Mapping[Operation, LoopNest]) -> Iterator[list[Operation]]:
-    """An allocation stays before the run, so it must not follow a check that goes into it."""
+    """An allocation may fail, and stays before the run."""
     run: list[Operation] = []
-    has_check = False
     for op in block.ops:
         if op in nests and _has_rows(nests[op]):
             run.append(op)
             goes_on = len(run) < _MAX_MEMBERS
-        elif goes_on := calls(op, CHECK):
-            has_check = bool(_seen(run, nests))
+        elif op.name == "memref.alloc":
+            goes_on = not _seen(run, nests)
         else:
-            goes_on = may_move_up(op) or (op.name == "memref.alloc" and not has_check)
+            goes_on = may_move_up(op) or calls(op, CHECK)
         if not goes_on:
             yield run
-            run, has_check = [], False
+            run = []
     yield run
 
 

@@ -128,7 +128,7 @@ def _split(op: Operation, symbolic: Symbolic) -> None:
     trial = emit.create(scf.ExecuteRegionOp, (), (), [emit.region(lambda: ())])
     block = trial.regions[0].block
     block.insert_op_before(clone := op.clone(), cast(Operation, block.last_op))
-    for inner in list(clone.walk()):
+    for inner in list(clone.walk(region_first=True)):
         if structured(inner) and any(part.name in ACCESSES for part in inner.walk()):
             lower_structured(inner, symbolic)
     lower_control(trial)

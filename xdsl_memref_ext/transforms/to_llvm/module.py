@@ -38,7 +38,7 @@ def lower_module(
 ) -> Program:
     """Leave only `llvm`, `arith`, `math`, `vector`, `scf` and `cf` ops, and the calls of checks."""
     symbolic = Symbolic()
-    for op in [op for op in module.walk() if structured(op)]:
+    for op in [op for op in module.walk(region_first=True) if structured(op)]:
         lower_structured(op, symbolic)
     lower_control(module)
     symbols = ModuleSymbols(module)
