@@ -12,6 +12,7 @@ from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
 
 _CACHED_BYTES = 1 << 20
+_LONG_TILE = 120
 _PATHS, _TURN_BYTES = 4, 1024
 
 
@@ -111,6 +112,9 @@ class CacheUse(LoopOrder):
             self.nest.written == [store] and self.nest.streams.index(store) in aligned.values()
         )
         if not (is_aligned if crossing else self._written_run() >= 2 * PAGE):
+            return 0
+        # Lines that a long tile leaves half written are sent to memory in parts.
+        if not is_aligned and self.tile.size > _LONG_TILE:
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
         # The code tests where each tile starts, and knows the constant strides inside it.

@@ -151,8 +151,9 @@ class LoopOrder:
             return loops
         written, read = self.walk(main), self.walk(inputs[0])
         shared = next((k for k, (a, b) in enumerate(zip(written, read)) if a != b), None)
-        if shared is None or len(written) != len(read):
+        if shared is None or written[shared] not in read:
             return loops
+        read[shared:shared] = (axis for axis in written if axis not in read)
         axis, step = written[shared], self.steps[written[shared]]
         rows = min(PAGE // 2 // (self.stride_bytes(main, axis) * step), SHORT)
         least = max(2 * rows * step, SHORT)
