@@ -66,11 +66,8 @@ class Site:
             if len(self.kernels) < MAX_KERNELS and not (
                 self.kernels and oracle.value(self.kernels[-1][0].guard)
             ):
-                self._add(
-                    plan(
-                        self.found.nests, oracle, self.target, are_separate=self.found.are_separate
-                    )
-                )
+                nests, are_separate = self.found.nests, self.found.are_separate
+                self._add(plan(nests, oracle, self.target, are_separate=are_separate))
             # Later kernels have to earn more, so varied inputs do not spend their time compiling.
             is_full = len(self.kernels) == MAX_KERNELS
             self.state[dispatch.CREDIT] = (

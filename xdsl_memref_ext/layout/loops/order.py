@@ -75,10 +75,8 @@ class LoopOrder:
             return self.outgrows_cache(stream)
         others = (s for s in self.large if bool(s.stores) != bool(stream.stores))
         beside = max(map(self.whole_bytes, others), key=self.oracle.value, default=0)
-        both = self.whole_bytes(stream) + beside
-        return self.outgrows_cache(stream) or self.oracle.suggests(
-            fn.le(_HUGE_BYTES * 5 // 4, both)
-        )
+        both_do = fn.le(_HUGE_BYTES * 5 // 4, self.whole_bytes(stream) + beside)
+        return self.outgrows_cache(stream) or self.oracle.suggests(both_do)
 
     def rows_in_tile(self, stream: Stream) -> int:
         return prod(

@@ -100,24 +100,17 @@ class _Prefetcher:
         )
 
     def _bytes_per_point(self, stream: Stream) -> int:
-        step = min(
-            filter(None, (self.order.stride_bytes(stream, a) for a in range(self.nest.rank)))
-        )
-        return min(stream.size * len(stream.offsets), step)
+        moves = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
+        return min(stream.size * len(stream.offsets), *filter(None, moves))
 
     def _sweep(self, stream: Stream) -> Sweep | None:
-        """For a nest that reads much and writes little, and does so about in memory order."""
+        """For the one large input of a nest that goes through it about in memory order."""
         order = self.order
         moves = [order.stride_bytes(stream, axis) for axis in range(self.nest.rank)]
         trips, taken = list(self.trips), list(order.steps)
-        if (
-            not self._leads_all_inputs(stream)
-            or order.crossing()
-            or not trips
-            or not self._is_dense(stream)
-        ):
+        if not (trips and all(moves[axis] for axis, _ in trips) and self._is_dense(stream)):
             return None
-        if not all(moves[a] for a, _ in trips):
+        if not self._leads_all_inputs(stream) or order.crossing():
             return None
         size = self._bytes_per_point(stream) * prod(n for n, move in zip(taken, moves) if move)
         goes_down = moves[trips[-1][0]] > min(moves[axis] for axis, _ in trips)
@@ -126,6 +119,7 @@ class _Prefetcher:
             taken[axis] *= count
         if any(moves[outer] < moves[inner] for (outer, _), (inner, _) in pairwise(trips)):
             return None
+        # Beside a large output, it pays only for a long body that writes along one path.
         writes_much = any(other.stores for other in order.large if other is not stream)
         if size < CACHE_LINE * (1 + writes_much):
             return None
@@ -146,10 +140,8 @@ class _Prefetcher:
 
     def _sweep_of_fold(self, stream: Stream) -> Sweep | None:
         """LLVM vectorizes the innermost loop, so the lines for a block of it are fetched first."""
-        axis, moves = (
-            self.nest.rank - 1,
-            [self.order.stride_bytes(stream, a) for a, _ in self.trips],
-        )
+        axis = self.nest.rank - 1
+        moves = [self.order.stride_bytes(stream, a) for a, _ in self.trips]
         if not (self.nest.folds_freely and self._is_dense(stream) and self.trips[-1][0] == axis):
             return None
         if moves != sorted(moves, reverse=True) or not 0 < moves[-1] < CACHE_LINE:

@@ -1,7 +1,8 @@
 """A loop that holds several nests in turn, such as a sum over a row and then a division by it.
 
 Each nest gets the loop as its first axis, and a plan of its own. They then run in turn on a strip
-of rows, so that a sum can take many rows at once while the strip stays in the cache.
+of rows, so that a sum can take many rows at once while the strip stays in the cache. So do separate
+nests with the same rows.
 """
 
 from collections.abc import Sequence

@@ -23,9 +23,8 @@ _LEAST_BYTES = 2 << 20
 
 def _has_rows(found: LoopNest) -> bool:
     nest, *others = found.nests
-    return not (others or nest.ragged) and all(
-        s.strides[:1] not in ((), (0,)) for s in nest.written
-    )
+    moves = nest.rank > 0 and all(stream.strides[0] != 0 for stream in nest.written)
+    return moves and not (others or nest.ragged)
 
 
 def _seen(run: Sequence[Operation], nests: Mapping[Operation, LoopNest]) -> list[Operation]:
