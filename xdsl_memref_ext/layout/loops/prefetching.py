@@ -90,14 +90,16 @@ class _Prefetcher:
         points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
         return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25
 
-    def _leads_all_inputs(self, stream: Stream) -> bool:
-        """The others may only come a few rows behind it, as in a stencil."""
-        reach, value = self.order.reach(stream), self.oracle.value
-        return bool(stream.loads) and all(
-            other.strides == stream.strides and 0 < value(stream.base - other.base) < reach // 16
-            for other in self.order.large
-            if other.loads and other is not stream
+    def _follows(self, stream: Stream, leader: Stream) -> bool:
+        """Whether it comes a few rows behind, as in a stencil. Its lines are then there."""
+        is_behind = (
+            0 < self.oracle.value(leader.base - stream.base) < self.order.reach(leader) // 16
         )
+        return bool(leader.loads) and stream.strides == leader.strides and is_behind
+
+    def _leads_all_inputs(self, stream: Stream) -> bool:
+        others = (other for other in self.order.large if other.loads and other is not stream)
+        return bool(stream.loads) and all(self._follows(other, stream) for other in others)
 
     def _bytes_per_point(self, stream: Stream) -> int:
         moves = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
@@ -189,6 +191,8 @@ class _Prefetcher:
     def choose(self, stream: Stream) -> Prefetch:
         order = self.order
         if stream.is_scratch or stream not in order.large:
+            return 0
+        if any(self._follows(stream, other) for other in order.large):
             return 0
         sweep = self._sweep_of_fold(stream) if order.tile.is_scalar else self._sweep(stream)
         # Rows that are read side by side are slow to come even from the last cache.
