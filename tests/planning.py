@@ -60,7 +60,7 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
             order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40
         ),
         patch.multiple(caching, PAGE=page, _TURN_BYTES=page),
-        patch.multiple(sharing, PAGE=8, _BYTES_PER_THREAD=64),
+        patch.multiple(sharing, PAGE=8, _PAGES_PER_THREAD=1, _BYTES_PER_THREAD=64),
     ):
         yield
 

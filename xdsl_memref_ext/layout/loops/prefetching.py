@@ -71,7 +71,8 @@ def _lines_for(size: int) -> int:
 
 
 class _Prefetcher:
-    def __init__(self, order: LoopOrder, loops: list[Loop]) -> None:
+    def __init__(self, order: LoopOrder, loops: list[Loop], threaded_axis: int | None) -> None:
+        self.threaded_axis = threaded_axis
         self.order, self.loops, self.oracle, self.nest = order, loops, order.oracle, order.nest
         # The axis and count of each loop that repeats, outermost first.
         self.trips: list[tuple[int, int]] = []
@@ -87,6 +88,11 @@ class _Prefetcher:
         span = sum(move * (self.oracle.value(n) - 1) for move, n in zip(moves, self.nest.extents))
         if not span or min(moves) < 0:
             return False
+        # A thread that has some columns would fetch those of the others too.
+        if (axis := self.threaded_axis) is not None:
+            share = moves[axis] * self.oracle.value(self.nest.extents[axis])
+            if share < min(span, _PATHS**2 * _PATH_BYTES):
+                return False
         points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
         return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25
 
@@ -204,7 +210,9 @@ class _Prefetcher:
         return self._distance(stream) if any(map(order.outgrows_cache, order.large)) else 0
 
 
-def prefetches(order: LoopOrder, loops: list[Loop]) -> dict[int, Prefetch]:
+def prefetches(
+    order: LoopOrder, loops: list[Loop], threaded_axis: int | None
+) -> dict[int, Prefetch]:
     """For the streams with these numbers."""
-    chosen = map(_Prefetcher(order, loops).choose, order.nest.streams)
+    chosen = map(_Prefetcher(order, loops, threaded_axis).choose, order.nest.streams)
     return {position: prefetch for position, prefetch in enumerate(chosen) if prefetch}

@@ -104,8 +104,8 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     cache = CacheUse(tile, free, oracle, target)
     aligned, streaming = cache.alignment_and_streaming()
     loops = cache.with_row_blocks(cache.order(streaming=streaming > 0))
-    prefetch = prefetches(cache, loops)
     sharing = split(cache, loops)
+    prefetch = prefetches(cache, loops, threaded_axis=sharing[0])
     # Stores past the cache are very slow along several paths.
     if not streaming and not any(isinstance(p, Sweep) for p in prefetch.values()):
         loops = cache.interleaved(loops)

@@ -8,6 +8,8 @@ from xdsl_memref_ext.layout.loops.order import PAGE, Loop, LoopOrder
 # Starting a thread takes about as long as this much of the largest stream, or of arithmetic.
 _BYTES_PER_THREAD, _INSTRUCTIONS_PER_THREAD = 4 << 20, 2 << 20
 SHARES_PER_THREAD = 8
+# With less of each row, the prefetcher of one thread keeps taking lines from the next.
+_PAGES_PER_THREAD = 16
 
 
 def _thread_count(order: LoopOrder) -> int:
@@ -36,7 +38,7 @@ def split(order: LoopOrder, loops: list[Loop]) -> tuple[int | None, int, int]:
     axis = next(even, max(tiles, key=tiles.__getitem__))
     if order.free.start:
         row = order.nest.extents[axis] * order.stride_bytes(order.store, axis)
-        is_long = order.oracle.suggests(fn.le(threads * PAGE, row))
+        is_long = order.oracle.suggests(fn.le(threads * _PAGES_PER_THREAD * PAGE, row))
         return (axis, threads, threads) if is_long else (None, 1, 1)
     # Smaller shares would cut through cache blocks, or through the runs of an inner loop.
     outer = next((loop for loop in loops if loop.step < lengths.get(loop.axis, inf)), loops[0])
