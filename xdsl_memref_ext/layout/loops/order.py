@@ -178,7 +178,8 @@ class LoopOrder:
         row = fn.absolute(main.strides[axis]) * main.size
         height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
         is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
-        least = 2 * height if is_wide else _TALL_BLOCKS * height
+        is_slow = is_wide or self.outgrows_cache(main, times=2)
+        least = 2 * height if is_slow else _TALL_BLOCKS * height
         if not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
             return loops
         return [*loops[: below[0]], Loop(axis, height), *loops[below[0] :]]
