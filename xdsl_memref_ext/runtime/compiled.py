@@ -23,7 +23,8 @@ from xdsl_memref_ext.runtime.sites import plan_at_run_time
 from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.syntax.frontend import parse
 from xdsl_memref_ext.transforms.llvm_types import llvm_signature
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, has_body, is_public
+from xdsl_memref_ext.transforms.loops.finding import optimized_ops
+from xdsl_memref_ext.transforms.module_symbols import has_body, is_public
 from xdsl_memref_ext.transforms.pipeline import prepare
 from xdsl_memref_ext.transforms.to_llvm.lowering import Program
 from xdsl_memref_ext.transforms.to_llvm.module import lower_module
@@ -118,12 +119,7 @@ def _unpickled(source: tuple[str | bytes, str], options: Options) -> CompiledMod
 
 def _has_own_loops(op: Operation) -> bool:
     """Whether there is a loop that no kernel stands in for. Only then does O3 pay."""
-    if AS_WRITTEN in op.attributes:
-        return False
-    if op.name in ("scf.for", "scf.while") or op.successors:
-        return True
-    blocks = (block for region in op.regions for block in region.blocks)
-    return any(_has_own_loops(inner) for block in blocks for inner in block.ops)
+    return any(o.name in ("scf.for", "scf.while") or o.successors for o in optimized_ops(op))
 
 
 def _effort(module: ModuleOp) -> tuple[int | None, Machine]:

@@ -82,6 +82,10 @@ class LoopNest:
         )
 
     @property
+    def is_one_box(self) -> bool:
+        return len(self.nests) == 1 and not self.nests[0].ragged
+
+    @property
     def points(self) -> Num:
         return sum(nest.points for nest in self.nests)
 

@@ -17,8 +17,9 @@ from xdsl_memref_ext.transforms.loops.body import (
     Store,
     new_name,
 )
+from xdsl_memref_ext.transforms.loops.tracing import MAX_ACCESSES
 
-_MAX_ACCESSES, _MAX_LOADS = 64, 9
+_MAX_LOADS = 9
 _SLOW_OPS, _SLOW_OP_COST = ("math.", "arith.divf", "arith.remf"), 16
 
 
@@ -48,20 +49,16 @@ def _accesses_to(found: LoopNest, buffer: SSAValue) -> dict[int, Stream]:
     return {k: s for k, s in streams if found.pointers.get(buffer) in symbols_of(s.base)}
 
 
-def _is_one_box(found: LoopNest) -> bool:
-    return len(found.nests) == 1 and not found.nests[0].ragged
-
-
 def can_inline(producer: LoopNest, consumer: LoopNest, buffer: SSAValue) -> bool:
     """The producer only stores to `buffer`, once in its body, and the consumer only loads."""
-    if not _is_one_box(producer) or not _is_one_box(consumer):
+    if not (producer.is_one_box and consumer.is_one_box):
         return False
     nest, loads = producer.nests[0], _accesses_to(consumer, buffer).values()
     if nest.inner or len(nest.written) != 1 or len(_accesses_to(producer, buffer)) != 1:
         return False
     accesses = len(_streams(consumer.nests[0])) + len(loads) * len(nest.streams)
     fit = all(not load.stores and load.size == nest.written[0].size for load in loads)
-    return fit and 0 < len(loads) <= _MAX_LOADS and accesses <= _MAX_ACCESSES
+    return fit and 0 < len(loads) <= _MAX_LOADS and accesses <= MAX_ACCESSES
 
 
 def _cost(producer: LoopNest) -> int:

@@ -22,9 +22,9 @@ _LEAST_BYTES = 2 << 20
 
 
 def _has_rows(found: LoopNest) -> bool:
-    nest, *others = found.nests
+    nest = found.nests[0]
     moves = nest.rank > 0 and all(stream.strides[0] != 0 for stream in nest.written)
-    return moves and not (others or nest.ragged)
+    return moves and found.is_one_box
 
 
 def _seen(run: Sequence[Operation], nests: Mapping[Operation, LoopNest]) -> list[Operation]:

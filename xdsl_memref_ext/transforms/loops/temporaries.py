@@ -12,11 +12,11 @@ from xdsl_memref_ext.transforms.induction import LOADS
 from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.inlining import can_inline, inlined
 from xdsl_memref_ext.transforms.loops.wrapping import gathered
+from xdsl_memref_ext.transforms.normalize.boundaries import ALLOCATIONS
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 _MAX_PRODUCERS = 8
-_ALLOCATIONS = ("memref.alloc", "memref.alloca")
-_HARMLESS = {*VIEW_OPS, *LOADS, *_ALLOCATIONS, "memref.dim", "memref.get_global"}
+_HARMLESS = {*VIEW_OPS, *LOADS, *ALLOCATIONS, "memref.dim", "memref.get_global"}
 _DIRECT_ROLES = {
     ("memref.store", 1),
     ("memref.load", 0),
@@ -29,7 +29,7 @@ _ARITHMETIC = ("arith.", "math.", "affine.apply", "affine.min", "affine.max")
 def _has_no_views(memref: SSAValue) -> bool:
     """Whether it is a buffer that only loads and stores use, or the shape of a reshape."""
     roles = {(use.operation.name, use.index) for use in memref.uses}
-    return producer(memref, *_ALLOCATIONS) is not None and roles <= _DIRECT_ROLES
+    return producer(memref, *ALLOCATIONS) is not None and roles <= _DIRECT_ROLES
 
 
 def is_only_for(buffer: SSAValue, ops: Sequence[Operation], symbolic: Symbolic) -> bool:
@@ -62,7 +62,7 @@ def _may_wait(op: Operation, found: LoopNest, passed: Sequence[Operation]) -> bo
 
 def is_temporary(buffer: SSAValue, user: Operation) -> bool:
     """Whether each run of `user` gets a new one."""
-    allocation = producer(buffer, *_ALLOCATIONS)
+    allocation = producer(buffer, *ALLOCATIONS)
     return allocation is not None and allocation.parent is user.parent
 
 

@@ -46,7 +46,7 @@ from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_att
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
-_MAX_ACCESSES = 64
+MAX_ACCESSES = 64
 
 
 def _is_lane(kind: Attribute) -> bool:
@@ -111,8 +111,8 @@ class Tracer:
         return step.results[0]
 
     def _access(self, address: Num, stream: Stream) -> int:
-        if len(self._accesses) == _MAX_ACCESSES:
-            raise Unplannable(f"it has more than {_MAX_ACCESSES} accesses")
+        if len(self._accesses) == MAX_ACCESSES:
+            raise Unplannable(f"it has more than {MAX_ACCESSES} accesses")
         self._accesses.append((self.resolved(address), stream))
         return len(self._accesses) - 1
 
