@@ -23,6 +23,7 @@ from xdsl_memref_ext.transforms.to_llvm import buffers
 METADATA = ('!0 = !{!"branch_weights", i32 2000, i32 1}', "!1 = !{i32 1}")
 _LIKELY, _NONTEMPORAL = ", !prof !0", ", !nontemporal !1"
 _CONTEXT: Value = ("ptr", "%context")
+_MANY_VECTORS = 64
 
 
 def _integer(op: Operation, name: str) -> int:
@@ -71,6 +72,9 @@ class FunctionWriter(ControlFlowWriter):
             prologue.append(f"  store [{buffers.MESSAGE} x i64] zeroinitializer, ptr %context")
         linkage = "" if exported or function.linkage.linkage.data == "external" else "internal "
         attributes = "nounwind" + " noinline" * ("no_inline" in function.properties)
+        # LLVM would spill vectors to any multiple of 16, where they may straddle lines or pages.
+        if sum(kind.startswith("<") for kind, _ in self.values.values()) > _MANY_VECTORS:
+            attributes += " alignstack(64)"
         # C reads a whole byte of a `bool`.
         result = "zeroext i1" if result == "i1" else result
         head = f"define {linkage}{result} {global_name(name)}({typed(*parameters)}) {attributes} {{"

@@ -82,6 +82,14 @@ class OpEmitter:
         while len(self._made) > known:
             self._made.popitem()
 
+    @contextmanager
+    def recording(self) -> Iterator[list[Operation]]:
+        """Gives a list that hears of new ops for a while, in place of `on_insert`."""
+        ops, listener = list[Operation](), self._on_insert
+        self._on_insert = ops.append
+        yield ops
+        self._on_insert = listener
+
     def once(self, key: Any, make: Callable[[], Any]) -> Any:
         """`make()`, unless its result for `key` is still in scope."""
         if key not in self._made:

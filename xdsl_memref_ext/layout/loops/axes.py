@@ -63,10 +63,16 @@ def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]
     return nest, kept
 
 
+def _goes_down_columns(nest: Nest, oracle: Oracle) -> bool:
+    """As the second factor of a matrix product does along the sum."""
+    moves = ([abs(oracle.value(stride)) for stride in s.strides] for s in nest.in_memory)
+    return any(0 < move < own[-1] for own in moves for move in own)
+
+
 def _folds_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
     """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
     sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
-    if not nest.folds_freely or not sizes:
+    if not nest.folds_freely or not sizes or _goes_down_columns(nest, oracle):
         return False
     least = _LONG_INTEGER_ROW if nest.folds_integers else _LONG_FLOAT_ROW
     if target.has_masks and not nest.folds_integers:

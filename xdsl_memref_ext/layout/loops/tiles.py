@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import groupby, product
+from itertools import compress, groupby, product
 from math import prod
 from operator import mul
-from typing import cast
+from typing import NamedTuple, cast
 
+from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.layout.loops.target import PIECE_BYTES, Target
@@ -28,18 +29,32 @@ from xdsl_memref_ext.layout.loops.transfers import (
 Point = tuple[int, ...]
 
 
+class Shift(NamedTuple):
+    """A stream is where the one numbered `leader` would be at `point`, and `offset` further on."""
+
+    leader: int
+    point: Point
+    offset: int
+
+
+def _unknown_strides(stream: Stream) -> list[Num]:
+    return list(dict.fromkeys(stride for stride in stream.strides if not isinstance(stride, int)))
+
+
 def places(stream: Stream, points: Iterable[Point], offset: int = 0) -> Lanes:
     known = [stride if isinstance(stride, int) else 0 for stride in stream.strides]
-    unknown = [axis for axis, stride in enumerate(stream.strides) if not isinstance(stride, int)]
+    unknown = [[own == stride for own in stream.strides] for stride in _unknown_strides(stream)]
     return tuple(
-        (tuple([point[axis] for axis in unknown]), offset + sum(map(mul, point, known)))
+        (
+            tuple([sum(compress(point, axes)) for axes in unknown]),
+            offset + sum(map(mul, point, known)),
+        )
         for point in points
     )
 
 
-def row_indices(stream: Stream, row: Sequence[int]) -> list[int]:
-    indices = iter(row)
-    return [0 if isinstance(stride, int) else next(indices) for stride in stream.strides]
+def row_bytes(stream: Stream, row: Sequence[int]) -> Num:
+    return stream.size * sum(map(mul, row, _unknown_strides(stream)))
 
 
 @lru_cache(maxsize=64)
@@ -64,6 +79,10 @@ class Tile:
     masks: bool = False
     # About how many it takes for each iteration, if the tile was chosen by cost.
     instructions: float = 0
+    # It has several rows so that they can share loads.
+    is_stacked: bool = False
+    # The streams with these numbers are loaded as parts of others.
+    shifts: Mapping[int, Shift] = field(default_factory=dict)
 
     @cached_property
     def registers(self) -> list[Sequence[Point]]:
@@ -129,6 +148,18 @@ class Tile:
     def lanes_of(self, stream: Stream, register: int, instance: Point, offset: int) -> Lanes:
         points = (tuple(map(int.__add__, point, instance)) for point in self.registers[register])
         return places(stream, points if any(instance) else self.registers[register], offset)
+
+    def stream_of(self, access: int) -> int:
+        position = self.nest.places[access][0]
+        return self.shifts[position].leader if position in self.shifts else position
+
+    def access(self, access: int, register: int, instance: Point) -> tuple[int, Lanes]:
+        """The number of a stream, and its elements."""
+        position, offset = self.nest.places[access]
+        if shift := self.shifts.get(position):
+            instance = tuple(map(int.__add__, instance, shift.point))
+            position, offset = shift.leader, offset + shift.offset
+        return position, self.lanes_of(self.nest.streams[position], register, instance, offset)
 
     def transfer(self, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
         return _transfer(tuple(registers), self.lanes, is_store, self.masks)

@@ -11,7 +11,7 @@ from xdsl_memref_ext.layout.loops.shuffles import Network
 T = TypeVar("T")
 
 Place = tuple[tuple[int, ...], int]
-"""An element: its row, which is its indices along the axes of unknown stride, and its offset."""
+"""An element: its row, which is a multiple of each unknown stride, and its offset."""
 Lanes = tuple[Place, ...]
 
 

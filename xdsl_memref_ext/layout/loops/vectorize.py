@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.order import rows_clash
 from xdsl_memref_ext.layout.loops.shapes import BUSY_VECTORS, LIGHT_WORK, Shapes, fastest_first
+from xdsl_memref_ext.layout.loops.stacking import stacked
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
@@ -128,4 +129,4 @@ class _Search(Shapes):
 
 
 def choose_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile:
-    return _Search(nest, free, oracle, target).best()
+    return stacked(_Search(nest, free, oracle, target).best(), free, oracle, target)

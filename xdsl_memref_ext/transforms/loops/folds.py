@@ -72,8 +72,10 @@ def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int,
     return folds
 
 
-def associative_folds(body: Body, nest: Nest, ordered: range) -> dict[int, int]:
-    return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE)
+def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) -> dict[int, int]:
+    """Those worth a tree. In a `stacked` tile, neighbouring rows have branches in common."""
+    quick = _INTEGER_FOLDS if stacked else set[str]()
+    return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE | quick)
 
 
 def with_folds(nest: Nest, body: Body) -> Nest:

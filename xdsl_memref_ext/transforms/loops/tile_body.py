@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -18,6 +18,17 @@ from xdsl_memref_ext.transforms.loops.folds import associative_folds
 from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, Result, TileMemory
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+
+_MANY_LOADS = 24
+
+
+def _each_after_its_loads(ops: Sequence[Operation]) -> list[Operation]:
+    """In this order, fewer values wait in registers."""
+    turns: dict[object, int] = {}
+    for turn, op in enumerate(ops):
+        ready = max((turns.get(value.owner, -1) for value in op.operands), default=-1)
+        turns[op] = ready if op.name.startswith(("arith.", "math.", "vector.")) else turn
+    return sorted(ops, key=turns.__getitem__)
 
 
 @dataclass
@@ -62,7 +73,8 @@ class TileBody:
         ordered = range(self.tile.ordered, self.nest.rank)
         looped = [axis for axis in ordered if self.nest.extents[axis] != self.tile.shape[axis]]
         self._looped = looped
-        self._folds = {} if schedule.in_order else associative_folds(body, self.nest, ordered)
+        folds = associative_folds(body, self.nest, ordered, stacked=self.tile.is_stacked)
+        self._folds = {} if schedule.in_order else folds
         self._steady = [
             position
             for position, stream in enumerate(self.nest.streams)
@@ -165,10 +177,6 @@ class TileBody:
         if whole != end:
             loop(whole, end, 1, [instance for instance in instances if instance[axis] == 0])
 
-    def _lanes(self, access: int, register: int, instance: Point) -> tuple[int, Lanes]:
-        position, offset = self.nest.places[access]
-        return position, self.tile.lanes_of(self.nest.streams[position], register, instance, offset)
-
     def _fetch(
         self,
         steps: Sequence[Step],
@@ -184,15 +192,17 @@ class TileBody:
             accesses = [
                 s.access
                 for s in steps
-                if isinstance(s, kinds) and self.nest.places[s.access][0] == position
+                if isinstance(s, kinds) and self.tile.stream_of(s.access) == position
             ]
             accesses.sort(key=lambda access: self.nest.places[access][1])
             wanted = product(instances, accesses, range(len(self.values)))
             missing = [
                 lanes
-                for lanes in dict.fromkeys(self._lanes(a, r, at)[1] for at, a, r in wanted)
+                for lanes in dict.fromkeys(self.tile.access(a, r, at)[1] for at, a, r in wanted)
                 if lanes not in held
             ]
+            if self.tile.is_stacked:
+                missing.sort()
             if missing and stream.offsets:
                 prefetch = self.schedule.prefetch.get(position, 0)
                 if isinstance(prefetch, Sweep):
@@ -221,6 +231,14 @@ class TileBody:
             changed.clear()
 
     def _run(self, steps: Sequence[Step], instances: Sequence[Point]) -> None:
+        with self.emit.recording() as ops:
+            self._write(steps, instances)
+        if self.tile.is_stacked and sum(op.name == "llvm.load" for op in ops) > _MANY_LOADS:
+            for op in _each_after_its_loads(ops):
+                op.detach()
+                self.emit.insert(op)
+
+    def _write(self, steps: Sequence[Step], instances: Sequence[Point]) -> None:
         everything = range(len(self.nest.streams))
         if not self.schedule.in_order:
             self._fetch(steps, instances, everything)
@@ -248,18 +266,23 @@ class TileBody:
 
     def _compute(self, step: Compute, operands: Values) -> Values:
         types = [self.memory.type_of(kind) for kind in step.result_types]
-        return self.emit.create(step.op_type, operands, types, (), **step.properties).results
+        return self.emit.once(
+            (step.op_type, *step.properties.items(), *step.result_types, *operands),
+            lambda: self.emit.create(step.op_type, operands, types, (), **step.properties).results,
+        )
 
     def _tree(self, step: Compute, terms: Values, side: int) -> SSAValue:
-        """Combine `terms` in pairs, which is not one long chain. Earlier ones stay on `side`."""
+        """Combine `terms` in pairs, first within each row. Earlier ones stay on `side`."""
         if len(terms) == 1:
             return terms[0]
-        halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+        row = self.tile.shape[-1]
+        cut = len(terms) // 2 if len(terms) <= row else len(terms) // row // 2 * row
+        halves = terms[:cut], terms[cut:]
         earlier, later = (self._tree(step, half, side) for half in halves)
         return self._compute(step, [later, earlier] if side else [earlier, later])[0]
 
     def _move(self, step: Load | Store, register: int, instance: Point) -> None:
-        position, lanes = self._lanes(step.access, register, instance)
+        position, lanes = self.tile.access(step.access, register, instance)
         stream, values = self.nest.streams[position], self.values[register]
         if isinstance(step, Store):
             self.held[position][lanes] = values[step.value]

@@ -23,7 +23,7 @@ from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.shuffles import Network
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
-from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_indices
+from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_bytes
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
 from xdsl_memref_ext.syntax.gaps.arith_casts import TruncIOp
 from xdsl_memref_ext.transforms.op_emitter import INDEX
@@ -118,7 +118,7 @@ class TileMemory:
             start = emit.once(
                 ("hidden", start), lambda: emit.intrinsic("ptrmask", start, -1, result=start.type)
             )
-        row = stream.address(row_indices(stream, window.row)) - stream.base
+        row = row_bytes(stream, window.row)
         copies = 1 if tile.is_one_access(stream, window) else tile.copies
         step = stream.strides[tile.lead] * tile.shape[tile.lead] * stream.size if copies > 1 else 0
         # Constants come last, where they are part of the instruction.
