@@ -121,39 +121,6 @@ def test_loops_with_dependences(data, shape, element, machine, form):
     check_against_written(text, DTYPES[element], draw(placements([(side, side)] * 2)), machine)
 
 
-@settings(max_examples=25)
-@given(
-    st.data(),
-    shapes((2, 2), 20_000),
-    st.tuples(*[st.sampled_from([2, 3, 8, 16])] * 2),
-    REAL_ELEMENTS,
-    MACHINES,
-    st.booleans(),
-)
-def test_tiled_indices_with_ragged_edges(data, shape, tile, element, machine, packs):
-    flat, tiled = strided(2, element), strided(4, element)
-    places = [
-        f"%a[%i, %j] : {flat}",
-        f"%b[%i floordiv {tile[0]}, %j floordiv {tile[1]}, %i mod {tile[0]}, %j mod {tile[1]}] : {tiled}",
-    ]
-    source, target = places if packs else places[::-1]
-    text = f"""func.func @kernel(%a: {flat}, %b: {tiled}) {{
-      %c0 = arith.constant 0 : index
-      %c1 = arith.constant 1 : index
-      %m = memref.dim %a, %c0 : {flat}
-      %n = memref.dim %a, %c1 : {flat}
-      affine.for %i = 0 to %m {{ affine.for %j = 0 to %n {{
-        %x = affine.load {source}
-        %y = affine.load {target}
-        {arithmetic(data.draw, element, ["%x", "%y"], ["%i", "%j"])}
-        affine.store %r, {target}
-      }} }}
-      return
-    }}"""
-    tiles = (*(-(-n // t) for n, t in zip(shape, tile)), *tile)
-    check_against_written(text, DTYPES[element], data.draw(placements([shape, tiles])), machine)
-
-
 FORMS = {
     "a copy of each row": """
       scf.for %i = %c0 to %m step %c1 {

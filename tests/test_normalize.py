@@ -269,6 +269,18 @@ def test_public_function_takes_the_symbols_that_its_storage_cannot_tell(steps):
         read(tiles, 0, 5, 6, 1)
 
 
+@each_pipeline
+def test_a_size_must_fit_the_storage_that_comes_with_it(steps):
+    layout = "affine_map<(i, j) -> ((j floordiv 2) * 6 + i * 2 + j mod 2)>"
+    read = ext.jit(after(f"!m = memref<3x?xi32, {layout}>{READER}", *steps)).read
+    panels = NUMBERS.reshape(3, 3, 2).transpose(1, 0, 2).ravel()
+    for point in np.ndindex(NUMBERS.shape):
+        assert tuple(read(panels, *point, 6)) == (NUMBERS[point], 6)
+    for size in (7, 2**62):
+        with pytest.raises(ext.RuntimeCheckError, match="out of bounds for axis 0 of size 18"):
+            read(panels, 0, size - 1, size)
+
+
 REGIONS = """
 func.func @main(%out: memref<3x6xi32>, %case: index) -> index {
   %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c3 = arith.constant 3 : index

@@ -31,24 +31,23 @@ def specialized(nest: Nest, oracle: Oracle) -> Nest:
     ragged = (
         cut
         for cut in nest.ragged
-        if not oracle.holds(fn.eq(cut[1], prod(nest.extents[cut[0] : cut[0] + 2])))
+        if not oracle.holds(fn.eq(cut.points, prod(nest.extents[axis] for axis in cut.axes)))
     )
     return replace(nest, ragged=tuple(ragged)).map_numbers(oracle.known)
 
 
-def boxes(nest: Nest, oracle: Oracle) -> Iterator[Nest]:
-    """Nests without ragged ends that cover `nest`."""
-    if not nest.ragged:
+def boxes(nest: Nest, free: Sequence[int], oracle: Oracle) -> Iterator[Nest]:
+    """Nests that cover `nest`, and have no ragged ends along the `free` axes."""
+    if (cut := next((cut for cut in nest.ragged if cut.axes[0] in free), None)) is None:
         yield nest
         return
-    (axis, count), *others = nest.ragged
-    nest, length = replace(nest, ragged=tuple(others)), nest.extents[axis + 1]
-    whole = fn.floordiv(count, length)
-    if oracle.holds(fn.lt(0, whole)):
-        yield from boxes(nest.sliced(axis, 0, whole), oracle)
-    yield from boxes(
-        nest.sliced(axis, whole, 1).sliced(axis + 1, 0, count - whole * length), oracle
-    )
+    nest = replace(nest, ragged=tuple(other for other in nest.ragged if other is not cut))
+    rows, rest = cut.whole_rows(nest.extents)
+    if oracle.holds(fn.lt(0, rows)):
+        yield from boxes(nest.sliced(cut.axes[0], 0, rows), free, oracle)
+    if rest.axes and oracle.holds(fn.lt(0, rest.points)):
+        last_row = replace(nest.sliced(cut.axes[0], rows, 1), ragged=(rest, *nest.ragged))
+        yield from boxes(last_row, free, oracle)
 
 
 def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]]:
@@ -110,10 +109,11 @@ def plan_box(
     by_stride = sorted(free, key=lambda axis: -oracle.value(nest.written[0].strides[axis]))
     nest, independent = merged(nest, by_stride, oracle)
     ordered = [axis for axis in range(fixed, nest.rank) if axis not in free]
-    if _may_reorder(nest, ordered):
+    if _may_reorder(nest, ordered) and not nest.ragged:
         main = max(nest.in_memory, key=lambda s: sum(s.strides[axis] != 0 for axis in ordered))
         ordered.sort(key=lambda axis: -abs(oracle.value(main.strides[axis])))
-    nest, ordered = merged(nest, ordered, oracle)
+    if not nest.ragged:
+        nest, ordered = merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
     is_total = not axes and nest.folds_freely and len(ordered) > 1

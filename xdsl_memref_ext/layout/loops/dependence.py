@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations, combinations_with_replacement, pairwise, product
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
@@ -13,13 +13,13 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Num]]:
     """The stride and extent of each axis along which the stream moves."""
     walk = {axis: (stream.strides[axis], nest.extents[axis]) for axis in axes}
-    for axis, count in nest.ragged:
-        if (
-            axis in walk
-            and axis + 1 in walk
-            and stream.strides[axis] == stream.strides[axis + 1] * nest.extents[axis + 1]
+    for cut, count in nest.ragged:
+        if set(cut) <= set(walk) and all(
+            stream.strides[outer] == stream.strides[inner] * nest.extents[inner]
+            for outer, inner in pairwise(cut)
         ):
-            walk[axis] = (walk.pop(axis + 1)[0], count)
+            walk = {axis: move for axis, move in walk.items() if axis not in cut}
+            walk[cut[-1]] = stream.strides[cut[-1]], count
     return [(stride, extent) for stride, extent in walk.values() if stride != 0 and extent != 1]
 
 

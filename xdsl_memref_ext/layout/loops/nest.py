@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from typing import NamedTuple
 
+from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.view import View, permute, subview
 
@@ -50,20 +52,32 @@ class Feed:
     ops: int
 
 
+class Ragged(NamedTuple):
+    """The neighbouring `axes` were one loop, which stops after `points` iterations."""
+
+    axes: range
+    points: Num
+
+    def whole_rows(self, extents: Sequence[Num]) -> tuple[Num, Ragged]:
+        """How far the first axis gets in full, and what the others then do."""
+        length = prod(extents[axis] for axis in self.axes[1:])
+        rows = fn.floordiv(self.points, length)
+        return rows, Ragged(self.axes[1:], self.points - rows * length)
+
+
 @dataclass(frozen=True)
 class Nest:
     """Loops from zero to each extent, outermost first.
 
     Access `k` of the body is at `places[k]`: a stream and an offset. The last `inner` loops have
-    code before and after them. A pair `(axis, count)` in `ragged` says that `axis` and the next
-    one were one loop, which stops after `count` iterations.
+    code before and after them.
     """
 
     extents: tuple[Num, ...]
     streams: tuple[Stream, ...]
     places: tuple[tuple[int, int], ...]
     inner: int = 0
-    ragged: tuple[tuple[int, Num], ...] = ()
+    ragged: tuple[Ragged, ...] = ()
     # The number of its body, or None if it just copies its first stream to its second.
     body: int | None = 0
     # Along this many last axes, it reads all that it reads before it writes anything.
@@ -131,8 +145,13 @@ class Nest:
         return replace(self, extents=views[0].sizes, streams=tuple(streams))
 
     def with_axes(self, axes: Iterable[int]) -> Nest:
+        """Ragged axes must stay together."""
         chosen = list(axes)
-        return self.map_views(lambda view: permute(view, chosen))
+        ragged = (
+            Ragged(range(chosen.index(cut[0]), chosen.index(cut[-1]) + 1), points)
+            for cut, points in self.ragged
+        )
+        return replace(self.map_views(lambda view: permute(view, chosen)), ragged=tuple(ragged))
 
     def sliced(self, axis: int, start: Num, count: Num, step: int = 1) -> Nest:
         starts: list[Num] = [0] * self.rank

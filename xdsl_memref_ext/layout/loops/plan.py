@@ -109,8 +109,9 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
         return [], _DEPENDENT
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
     is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
-    if is_usable and all(axis in free and axis + 1 in free for axis, _ in nest.ragged):
-        parts = boxes(nest, oracle)
+    kinds = set(free), set(range(fixed or 0, nest.rank)) - set(free)
+    if is_usable and all(any(set(cut.axes) <= kind for kind in kinds) for cut in nest.ragged):
+        parts = boxes(nest, free, oracle)
         return [plan_box(box, fixed or 0, free, oracle, target) for box in parts], ""
     if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):
         return halves, ""

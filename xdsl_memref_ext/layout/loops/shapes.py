@@ -28,6 +28,8 @@ class Shapes:
     def __init__(self, nest: Nest, free: range, oracle: Oracle, target: Target) -> None:
         self.nest, self.free, self.oracle, self.target = nest, free, oracle, target
         self.ordered = range(free.stop, nest.rank)
+        # A tile takes one index along these, since the loops inside them may end early.
+        self.uneven = range(free.stop, max((cut.axes[-1] for cut in nest.ragged), default=0))
         self.row = self._short_row()
         self.sparseness = max(map(self._sparseness, nest.in_memory))
 
@@ -94,7 +96,7 @@ class Shapes:
         for axis in axes:
             stride = self.oracle.pin_if_within(stream.strides[axis], max(SHORT, 2 * span))
             later = range(axis + 1, self.nest.rank) if axis in self.ordered else ()
-            if not isinstance(stride, int) or abs(stride) >= lanes:
+            if not isinstance(stride, int) or abs(stride) >= lanes or axis in self.uneven:
                 return
             if any(shape[inner] != self.oracle.known(self.nest.extents[inner]) for inner in later):
                 return
@@ -107,7 +109,7 @@ class Shapes:
             span = abs(stride) * shape[axis]
 
     def _unroll_short_loops(self, shape: list[int]) -> None:
-        for axis in reversed(self.ordered):
+        for axis in reversed(self.ordered[len(self.uneven) :]):
             extent = self.oracle.pin_if_within(self.nest.extents[axis])
             if not isinstance(extent, int) or prod(shape[axis:]) * extent > _MAX_UNROLLED // 2:
                 return

@@ -120,7 +120,16 @@ class Tile:
 
     @property
     def has_ordered_loops(self) -> bool:
-        return self.nest.extents[self.ordered :] != self.shape[self.ordered :]
+        return bool(self.ordered_loops)
+
+    @property
+    def ordered_loops(self) -> list[int]:
+        """The ordered axes that it does not unroll in full."""
+        nest, ragged = self.nest, {axis for cut in self.nest.ragged for axis in cut.axes}
+        ordered = range(self.ordered, nest.rank)
+        return [
+            axis for axis in ordered if nest.extents[axis] != self.shape[axis] or axis in ragged
+        ]
 
     @property
     def has_overlap(self) -> bool:

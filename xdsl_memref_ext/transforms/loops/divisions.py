@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import (
@@ -14,6 +15,7 @@ from xdsl_memref_ext.layout.expr import (
     substitute,
     symbols_of,
 )
+from xdsl_memref_ext.layout.loops.nest import Ragged
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.transforms.loops.body import Unplannable
 
@@ -34,8 +36,7 @@ class DividedAxes:
     counters: list[Symbol]
     extents: list[Num]
     addresses: list[Num]
-    # For each quotient whose last row may be short, the iterations of the loop that it came from.
-    ragged: dict[Symbol, Num] = field(default_factory=dict)
+    ragged: list[Ragged] = field(default_factory=list)
     # The new axes are right only where these are positive.
     positive: list[Num] = field(default_factory=list)
 
@@ -56,24 +57,27 @@ class DividedAxes:
         self._split(axis := self.counters.index(counter), length)
         return axis
 
-    def _make_even(self, axis: int) -> None:
-        """A flattened nest fills its last row. A tiled one may not, and is better run in pieces."""
-        count, length = self.ragged.pop(self.counters[axis]), self.extents[axis + 1]
-        if isinstance(length, int):
+    def _still_ragged(self, cut: Ragged, axis: int, length: Num) -> Iterator[Ragged]:
+        """`cut` once `axis` is split. Tiles may be ragged, but a flattened nest fills its rows."""
+        first, stop = cut.axes.start, cut.axes.stop
+        row = prod(self.extents[first + 1 : stop])
+        is_even = axis == first or fn.mod(self.extents[axis], length) == 0
+        if axis not in cut.axes or (is_even and isinstance(row * length, int)):
+            yield Ragged(range(first + (axis < first), stop + (axis < stop)), cut.points)
+        elif isinstance(row, int):
             raise Unplannable("an index is divided twice")
-        self.positive.append(fn.eq(fn.mod(count, length), 0))
+        else:
+            self.positive.append(fn.eq(fn.mod(cut.points, row), 0))
 
     def _split(self, axis: int, length: Num) -> None:
         if len(self.counters) > _MAX_AXES:
             raise Unplannable("its indices are divided too often")
-        for first in range(max(axis - 1, 0), axis + 1):
-            if self.counters[first] in self.ragged:
-                self._make_even(first)
+        self.ragged = [new for cut in self.ragged for new in self._still_ragged(cut, axis, length)]
         counter, extent = self.counters[axis], self.extents[axis]
         longest = min(max(interval(length)[1], 2), MAX_EXTENT)
         quotient, rest = Symbol(None, 0, MAX_EXTENT), Symbol(None, 0, longest - 1)
-        if fn.mod(extent, length) != 0:
-            self.ragged[quotient] = extent
+        if fn.mod(extent, length) != 0 and all(axis not in cut.axes for cut in self.ragged):
+            self.ragged.append(Ragged(range(axis, axis + 2), extent))
         self.counters[axis : axis + 1] = quotient, rest
         self.extents[axis : axis + 1] = fn.ceildiv(extent, length), length
         self.positive.append(fn.in_range(length - 1, longest))

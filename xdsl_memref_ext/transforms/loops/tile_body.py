@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Ragged
 from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
@@ -71,8 +72,7 @@ class TileBody:
         self.edges: Ranges = {}
         self.ranges: Ranges = {}
         ordered = range(self.tile.ordered, self.nest.rank)
-        looped = [axis for axis in ordered if self.nest.extents[axis] != self.tile.shape[axis]]
-        self._looped = looped
+        self._looped = looped = self.tile.ordered_loops
         folds = associative_folds(body, self.nest, ordered, stacked=self.tile.is_stacked)
         self._folds = {} if schedule.in_order else folds
         self._steady = [
@@ -135,11 +135,17 @@ class TileBody:
             + [(values, name) for values in self.values for _, name, _ in self.body.carried]
         )
 
-    def _ordered_loops(self, axes: Sequence[int], instances: list[Point]) -> None:
+    def _ordered_loops(
+        self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
+    ) -> None:
+        """`cut` is what is left of a ragged loop, in its last row."""
         if not axes:
             return self._run(self.body.inner, instances)
         axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
         first, end = self.ranges.get(axis, (0, self.nest.extents[axis]))
+        rest = None
+        if cut := cut or next((cut for cut in self.nest.ragged if cut.axes[0] == axis), None):
+            end, rest = cut.whole_rows(self.nest.extents)
         self._flush(moving)
         running = self._running()
 
@@ -176,6 +182,10 @@ class TileBody:
         loop(first, whole, step, instances)
         if whole != end:
             loop(whole, end, 1, [instance for instance in instances if instance[axis] == 0])
+        if rest and rest.axes:
+            self.origin[axis] = end
+            self._ordered_loops(axes[1:], instances, rest)
+            self.origin[axis] = 0
 
     def _fetch(
         self,

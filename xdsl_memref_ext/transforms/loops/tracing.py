@@ -268,7 +268,7 @@ class Tracer:
             tuple(streams),
             tuple((position, 0) for position in range(len(streams))),
             inner=len(self.counters) - outer,
-            ragged=tuple((self.counters.index(c), count) for c, count in axes.ragged.items()),
+            ragged=tuple(axes.ragged),
             body=len(self.found.bodies),
             copied_axes=copied_axes,
             work=sum(

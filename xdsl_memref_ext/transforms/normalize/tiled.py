@@ -1,6 +1,7 @@
 """A tiled memref becomes its storage, and each access applies the layout map."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from xdsl.dialects import builtin
@@ -11,6 +12,7 @@ from xdsl.rewriter import Rewriter
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import ranked_type, view_type
 from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
+from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.flat import size_at
 from xdsl_memref_ext.layout.requirements import has_sizes, in_bounds
@@ -48,6 +50,7 @@ class _Untiler(Boundaries):
         self.symbols = ModuleSymbols(module)
         self.has_checks = CHECKED in module.attributes
         self.packs: dict[SSAValue, Operation] = {}
+        self.fitting: set[Operation] = set()
         self.unvisited: list[SSAValue] = []
 
     def index_count(self, slot: Slot, kind: Attribute) -> int | None:
@@ -140,10 +143,26 @@ class _Untiler(Boundaries):
         symbols = pack.operands[len(pack.operands) - layout.num_symbols :]
         indices = apply_map(layout, [*access_indices(op, number), *map(number, symbols)])
         if self.has_checks and tiled_types.tiles_of_dynamic_axes(kind) is None:
-            # Nothing has checked that the symbols and sizes which came with the storage fit it.
-            for need in in_bounds(indices, self.redirector.symbolic.view(storage).sizes):
-                emit_check(self.redirector.before(op), self.symbols, subject_of(op), need)
+            self._check_fit(op, pack, indices)
         self.redirector.access(op, storage, indices)
+
+    def _check_fit(self, access: Operation, pack: Operation, indices: Sequence[Num]) -> None:
+        """Nothing has checked that the symbols and sizes which came with the storage fit it."""
+        kind, (storage, *given) = ranked_type(pack.results[0]), pack.operands
+        symbolic, subject = self.redirector.symbolic, subject_of(access)
+        bounds = symbolic.view(storage).sizes
+        if tiled_types.layout_map(kind).num_symbols:
+            for need in in_bounds(indices, bounds):
+                emit_check(self.redirector.before(access), self.symbols, subject, need)
+        elif pack not in self.fitting:
+            # One check for all accesses leaves the loops free to be planned.
+            self.fitting.add(pack)
+            sizes = mixed(kind.get_shape(), iter(given), symbolic.number)
+            is_empty = fn.any_of(*(fn.le(size, 0) for size in sizes))
+            for ends in zip(*tiled_types.storage_ranges(kind, sizes, ())):
+                for need in in_bounds(ends, bounds):
+                    need = replace(need, condition=fn.any_of(is_empty, need.condition))
+                    emit_check(Emitter(pack, symbolic), self.symbols, subject, need)
 
     def finish(self) -> None:
         for pack in self.packs.values():
