@@ -22,6 +22,9 @@ LONG_RUN = 256
 _ROWS_AT_ONCE = 8
 # Short rows stay in the cache unless there are this many blocks of them.
 _TALL_BLOCKS = 32
+# One line from each of this many rows stays in the second cache.
+_CACHED_COLUMN = 4096
+_SHORT_INPUT_ROW = 128
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,8 @@ class LoopOrder:
         )
         if self.store not in self.large or not (crossing := self.crossing()):
             return self._with_moved_rows(self._loops(main, []), main)
+        if len(self.large) > 2 * len(crossing) and (loops := self._along_most(crossing)):
+            return loops
         if not rows_clash(self.store, self.walk(crossing[0])[0], self.oracle):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
             others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
@@ -140,6 +145,23 @@ class LoopOrder:
         read, written = (4 * PAGE, 2 * CACHE_LINE) if streaming else (PAGE // 4, PAGE // 4)
         return self._loops(
             self.store, [(self.store, written), *((stream, read) for stream in crossing)]
+        )
+
+    def _along_most(self, crossing: list[Stream]) -> list[Loop]:
+        """Most streams go with the store, so its order is best unless the others crowd the cache."""
+        axis = self.walk(self.store)[0]
+        if any(rows_clash(stream, axis, self.oracle) for stream in crossing):
+            return []
+        size = min(stream.size * len(stream.offsets) for stream in crossing)
+        across = self.walk(crossing[0])[0]
+        # A line holds few large elements, and a loop over so few would cost more than it saves.
+        few_rows = size >= 8 or rows_clash(self.store, across, self.oracle)
+        if few_rows and self.oracle.suggests(fn.le(self.nest.extents[axis], _CACHED_COLUMN)):
+            return self._loops(self.store, [])
+        if size < 4 or self.oracle.value(self.nest.extents[across]) < _SHORT_INPUT_ROW:
+            return []
+        return self._loops(
+            self.store, [(self.store, PAGE // 2), *((stream, CACHE_LINE) for stream in crossing)]
         )
 
     def _with_moved_rows(self, loops: list[Loop], main: Stream) -> list[Loop]:
@@ -178,7 +200,9 @@ class LoopOrder:
         row = fn.absolute(main.strides[axis]) * main.size
         height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
         is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
-        is_slow = is_wide or self.outgrows_cache(main, times=2)
+        is_slow = (
+            is_wide or main.size < 4 or len(self.large) > 1 or self.outgrows_cache(main, times=2)
+        )
         least = 2 * height if is_slow else _TALL_BLOCKS * height
         if not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
             return loops

@@ -40,7 +40,9 @@ class _Search(Shapes):
         nest = self.nest.map_numbers(self.oracle.known)
         tile = Tile(nest, shape, self.free.stop, lanes, masks=self.target.has_masks)
         leads: dict[int, None] = {}
-        for stream in nest.written[:1] + (nest.in_memory if lanes < width else []):
+        store = nest.written[0]
+        may_scatter = lanes < width and (len(store.stores) == 1 or store.size < 4)
+        for stream in [store, *(nest.in_memory if may_scatter else [])]:
             axes = fastest_first(stream, self.free, self.oracle)
             leads |= dict.fromkeys([axis for axis in axes if nest.extents[axis] != shape[axis]][:1])
         for lead in leads:
