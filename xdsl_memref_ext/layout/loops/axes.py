@@ -1,21 +1,17 @@
 """Drops, turns, sorts and merges the axes of a nest, before it gets a tile."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
-from xdsl_memref_ext.layout.loops.order import PAGE
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
-from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import choose_tile
-
-_LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
 
 
 def specialized(nest: Nest, oracle: Oracle) -> Nest:
@@ -62,44 +58,6 @@ def merged(nest: Nest, axes: list[int], oracle: Oracle) -> tuple[Nest, list[int]
     return nest, kept
 
 
-def _goes_down_columns(nest: Nest, oracle: Oracle) -> bool:
-    """As the second factor of a matrix product does along the sum."""
-    moves = ([abs(oracle.value(stride)) for stride in s.strides] for s in nest.in_memory)
-    return any(0 < move < own[-1] for own in moves for move in own)
-
-
-def _folds_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
-    """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
-    sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
-    if not nest.folds_freely or not sizes or _goes_down_columns(nest, oracle):
-        return False
-    least = _LONG_INTEGER_ROW if nest.folds_integers else _LONG_FLOAT_ROW
-    if target.has_masks and not nest.folds_integers:
-        # It is slow with such vectors, but rows of whole pages would crowd the cache in a tile.
-        return oracle.suggests(fn.eq(fn.mod(nest.extents[-1] * min(sizes), PAGE), 0))
-    if target.has_masks and min(sizes) == nest.widest:
-        least = _LONG_ROW_BYTES // max(min(sizes), 4)
-    return oracle.suggests(fn.le(least, nest.extents[-1]))
-
-
-def _sums_rows_of_bytes(nest: Nest) -> bool:
-    """LLVM has one instruction for the distance of two such rows, if they are unrolled."""
-    inputs = [stream for stream in nest.in_memory if not stream.stores]
-    are_rows = all(stream.size == stream.strides[-1] == 1 for stream in inputs)
-    return nest.sums_distances and are_rows and nest.extents[-1] in (16, 32)
-
-
-def _may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
-    """A running value has one load and one store. With more, a term may be that same value."""
-    accesses = Counter(position for position, _ in nest.places)
-    return nest.folds_freely and all(
-        accesses[position] <= 2 * len(stream.stores)
-        and all(stream.strides[axis] == 0 for axis in ordered)
-        for position, stream in enumerate(nest.streams)
-        if stream.stores
-    )
-
-
 def plan_box(
     nest: Nest, fixed: int, free: Sequence[int], oracle: Oracle, target: Target
 ) -> Schedule:
@@ -109,21 +67,15 @@ def plan_box(
     by_stride = sorted(free, key=lambda axis: -oracle.value(nest.written[0].strides[axis]))
     nest, independent = merged(nest, by_stride, oracle)
     ordered = [axis for axis in range(fixed, nest.rank) if axis not in free]
-    if _may_reorder(nest, ordered) and not nest.ragged:
+    if may_reorder(nest, ordered) and not nest.ragged:
         main = max(nest.in_memory, key=lambda s: sum(s.strides[axis] != 0 for axis in ordered))
         ordered.sort(key=lambda axis: -abs(oracle.value(main.strides[axis])))
     if not nest.ragged:
         nest, ordered = merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
-    is_total = not axes and nest.folds_freely and len(ordered) > 1
-    # LLVM's vector loop would skip a short row, unless it knows the length.
-    if is_total and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW)):
-        oracle.pin(nest.extents[-1])
-        nest = nest.map_numbers(oracle.known)
-    if axes and ordered and _sums_rows_of_bytes(nest):
-        row = Tile(nest, (*[1] * (nest.rank - 1), oracle.value(nest.extents[-1])), axes.stop)
-        return replace(schedule(row, axes, oracle, target), is_left_to_llvm=True)
-    if not axes or (ordered and _folds_long_rows(nest, oracle, target)):
+    if nest.folds_freely and (made := plan_folds(nest, axes, oracle, target)):
+        return made
+    if not axes:
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -8,6 +8,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+from xdsl_memref_ext.layout.loops.shapes import fastest_first
 
 
 def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Num]]:
@@ -112,12 +113,15 @@ def is_used_by_rows(pointer: Symbol, nests: Sequence[Nest], oracle: Oracle) -> b
     return all(_keep_to_their_rows(*first, *second, oracle) for first, second in pairs)
 
 
-def _never_returns(nest: Nest, stream: Stream, fixed: int, oracle: Oracle) -> bool:
+def _never_returns(
+    nest: Nest, stream: Stream, fixed: int, oracle: Oracle, but_along: int | None = None
+) -> bool:
     """Whether each step along an axis on which the stream moves leads to new elements."""
-    walk = [
-        (oracle.magnitude(stride), n) for stride, n in _walk(nest, stream, range(fixed, nest.rank))
-    ]
+    axes = [axis for axis in range(fixed, nest.rank) if axis != but_along]
+    walk = [(oracle.magnitude(stride), n) for stride, n in _walk(nest, stream, axes)]
     span: Num = max(stream.offsets) - min(stream.offsets) + 1
+    if but_along is not None:
+        span += oracle.magnitude(stream.strides[but_along]) * (nest.extents[but_along] - 1)
     for stride, extent in sorted(walk, key=lambda axis: oracle.value(axis[0])):
         if not oracle.holds(fn.le(span, stride)):
             return False
@@ -221,3 +225,14 @@ def loops_to_keep(nest: Nest, oracle: Oracle) -> int | None:
         ):
             return fixed
     return None
+
+
+def recurrence_axis(nest: Nest, oracle: Oracle) -> int | None:
+    """An axis along which results feed later ones, if the rows along it are independent."""
+    axes = fastest_first(nest.written[0], range(nest.rank), oracle)
+    if nest.is_copy or nest.is_fused or nest.ragged or len(axes) < 2:
+        return None
+    are_independent = all(
+        _are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)
+    ) and all(_never_returns(nest, stream, 0, oracle, but_along=axes[0]) for stream in nest.written)
+    return axes[0] if are_independent else None

@@ -26,7 +26,9 @@ def _features(schedule: Schedule) -> Iterator[str]:
     yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
     if tile.is_stacked:
         yield "rows share their loads"
-    if tile.ordered < nest.rank:
+    if tile.folds_along:
+        yield "each row has a vector of running values"
+    elif tile.ordered < nest.rank:
         yield "running values stay in registers and keep their order"
     axes = [loop.axis for loop in schedule.loops if loop.ways == 1]
     if len(set(axes)) < len(axes):

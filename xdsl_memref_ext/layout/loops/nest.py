@@ -94,6 +94,8 @@ class Nest:
     folds_integers: bool = False
     # It only adds up absolute values.
     sums_distances: bool = False
+    # It only adds up 32-bit products of integers that fit 16 bits.
+    sums_short_products: bool = False
     # It has a running value that is slow to update, but whose terms may be grouped in any way.
     has_slow_fold: bool = False
     # It runs on a few rows at a time. Its last stream counts those.

@@ -148,7 +148,7 @@ class LoopOrder:
         )
 
     def _along_most(self, crossing: list[Stream]) -> list[Loop]:
-        """Most streams go with the store, so its order is best unless the others crowd the cache."""
+        """Most streams go with the store, so its order is best unless the rest crowd the cache."""
         axis = self.walk(self.store)[0]
         if any(rows_clash(stream, axis, self.oracle) for stream in crossing):
             return []

@@ -14,6 +14,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
     loops_to_keep,
     may_interchange,
     meet_only_within_rows,
+    recurrence_axis,
     writes_once,
 )
 from xdsl_memref_ext.layout.loops.feeding import fed
@@ -94,7 +95,10 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     original = specialized(original, oracle)
     nest = join_streams(original, oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
-    if fixed != 0 and not nest.is_fused and may_interchange(nest, oracle):
+    scanned = recurrence_axis(nest, oracle) if fixed != 0 else None
+    if scanned is not None:
+        fixed = 0
+    elif fixed != 0 and not nest.is_fused and may_interchange(nest, oracle):
         distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
         nest = nest.with_axes(sorted(range(nest.rank), key=distances.__getitem__))
         fixed = loops_to_keep(nest, oracle)
@@ -105,6 +109,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     free = [
         a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)
     ]
+    free = [axis for axis in free if axis != scanned]
     if nest.is_fused and not (fixed == 0 and len(free) == len(outer) and _may_fuse(nest, oracle)):
         return [], _DEPENDENT
     # Code round the inner loops runs once for each outer iteration, so all those must be free.

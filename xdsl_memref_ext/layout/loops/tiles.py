@@ -79,6 +79,8 @@ class Tile:
     masks: bool = False
     # About how many it takes for each iteration, if the tile was chosen by cost.
     instructions: float = 0
+    # The terms along its last axis are not unrolled, but fill a vector for each row.
+    folds_along: bool = False
     # It has several rows so that they can share loads.
     is_stacked: bool = False
     # The streams with these numbers are loaded as parts of others.
@@ -125,11 +127,9 @@ class Tile:
     @property
     def ordered_loops(self) -> list[int]:
         """The ordered axes that it does not unroll in full."""
-        nest, ragged = self.nest, {axis for cut in self.nest.ragged for axis in cut.axes}
-        ordered = range(self.ordered, nest.rank)
-        return [
-            axis for axis in ordered if nest.extents[axis] != self.shape[axis] or axis in ragged
-        ]
+        nest, ordered = self.nest, range(self.ordered, self.nest.rank)
+        kept = ordered if self.folds_along else [axis for cut in nest.ragged for axis in cut.axes]
+        return [axis for axis in ordered if nest.extents[axis] != self.shape[axis] or axis in kept]
 
     @property
     def has_overlap(self) -> bool:

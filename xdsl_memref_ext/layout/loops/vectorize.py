@@ -65,6 +65,7 @@ class _Search(Shapes):
     def best(self) -> Tile:
         narrowest = min(stream.size for stream in self.nest.in_memory)
         width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
+        width = min(width, self._scanned_rows() or width)
         best: tuple[float, Tile] | None = None
         lanes = width
         while lanes:
@@ -79,7 +80,23 @@ class _Search(Shapes):
         if self._scatters(best[1]):
             return self._one_by_one()
         best[1].instructions = best[0]
-        return self._unrolled(best[1])
+        return best[1] if self._scanned_rows() else self._unrolled(best[1])
+
+    def _scanned_rows(self) -> int | None:
+        """How many to take at once, if it writes along rows. Each keeps lines in the cache."""
+        store = self.nest.written[0]
+        axes = fastest_first(store, range(self.free.start, self.nest.rank), self.oracle)
+        if len(axes) < 2 or axes[0] not in self.ordered:
+            return None
+        if self.oracle.value(self.nest.extents[axes[0]]) <= SHORT:
+            return None
+        if any(
+            rows_clash(s, axes[1], self.oracle)
+            for s in self.nest.in_memory
+            if s.strides[axes[1]] != 0
+        ):
+            return 4 if store.size >= 4 else 8
+        return self.target.vector_bytes // store.size
 
     def _scatters(self, tile: Tile) -> bool:
         """Whether taking each result out of its vector would cost more than vectors save."""

@@ -1,6 +1,6 @@
 """The body of a loop nest, as steps on numbered values. Memory holds plain integers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -36,6 +36,24 @@ class Compute:
 
 
 Step = Load | Store | Compute
+
+
+def operands_of(step: Step) -> tuple[int, ...]:
+    if isinstance(step, Compute):
+        return step.operands
+    return (step.value,) if isinstance(step, Store) else ()
+
+
+def needed_for(steps: Sequence[Step], names: Iterable[int], *, stores: bool) -> list[Step]:
+    """The steps that compute `names`, and if asked the stores with all that they need."""
+    wanted, found = set(names), list[Step]()
+    for step in reversed(steps):
+        results = step.results if isinstance(step, Compute) else (getattr(step, "result", None),)
+        if stores if isinstance(step, Store) else not wanted.isdisjoint(results):
+            wanted.update(operands_of(step))
+            found.append(step)
+    return found[::-1]
+
 
 new_name = count().__next__
 """No two nests have a value of the same name, so their bodies can be put together."""

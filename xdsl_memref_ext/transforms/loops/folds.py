@@ -1,10 +1,23 @@
 """Running values whose terms may be grouped in any way, with the same result."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any, cast
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import i32
 
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
-from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
+from xdsl_memref_ext.transforms.loops.body import (
+    Body,
+    Compute,
+    Load,
+    Step,
+    Store,
+    needed_for,
+    operands_of,
+)
 
 # Other associative ops are so quick that a chain of them does no harm.
 _SLOW_AND_ASSOCIATIVE = {
@@ -14,16 +27,34 @@ _INTEGER_FOLDS = {
     f"arith.{name}" for name in ("addi", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui")
 }
 _FLOAT_FOLDS = {"arith.maximumf", "arith.minimumf"}
+# What a `select` of the two compared values gives, if it has them in the same order and if not.
+_EXTREMES = {
+    "sg": (arith.MaxSIOp, arith.MinSIOp),
+    "sl": (arith.MinSIOp, arith.MaxSIOp),
+    "ug": (arith.MaxUIOp, arith.MinUIOp),
+    "ul": (arith.MinUIOp, arith.MaxUIOp),
+}
 
 
-def _operands(step: Step) -> tuple[int, ...]:
-    return (
-        step.operands
-        if isinstance(step, Compute)
-        else (step.value,)
-        if isinstance(step, Store)
-        else ()
-    )
+def _as_extreme(step: Step, computes: Mapping[int, Step]) -> Step:
+    if not isinstance(step, Compute) or step.op_type.name != "arith.select":
+        return step
+    test, sides = computes.get(step.operands[0]), step.operands[1:]
+    if not isinstance(test, Compute) or test.op_type.name != "arith.cmpi":
+        return step
+    predicate = arith.CMPI_COMPARISON_OPERATIONS[cast(Any, test.properties["predicate"]).value.data]
+    if predicate[:2] not in _EXTREMES or test.operands not in (sides, sides[::-1]):
+        return step
+    op_type = _EXTREMES[predicate[:2]][test.operands != sides]
+    return replace(step, op_type=op_type, properties={}, operands=sides)
+
+
+def name_extremes(body: Body) -> None:
+    """A choice of the larger or the smaller of two integers becomes one step, which may fold."""
+    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+    steps = [_as_extreme(step, computes) for step in body.inner]
+    if steps != body.inner:
+        body.inner = needed_for(steps, (name for _, _, name in body.carried), stores=True)
 
 
 def _walk(stream: Stream) -> tuple[object, ...]:
@@ -32,7 +63,7 @@ def _walk(stream: Stream) -> tuple[object, ...]:
 
 def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int, int]:
     """For the result of each step that only updates such a value, which operand is the value."""
-    uses = Counter(name for step in body.inner for name in _operands(step))
+    uses = Counter(name for step in body.inner for name in operands_of(step))
     uses.update(following for _, _, following in body.carried)
     computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
 
@@ -78,19 +109,33 @@ def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) 
     return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE | quick)
 
 
+def free_folds(body: Body, nest: Nest) -> dict[int, int]:
+    return _folds(body, nest, range(0), _INTEGER_FOLDS | _FLOAT_FOLDS)
+
+
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
-
-    names = {step.op_type.name for step in body.inner if isinstance(step, Compute)}
+    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+    names = {step.op_type.name for step in computes.values()}
 
     def count(kinds: set[str]) -> int:
         return len(_folds(body, nest, range(0), kinds))
 
+    def is_short_product(name: int) -> bool:
+        step = computes.get(name)
+        if step is None or step.op_type.name != "arith.muli" or step.result_types != (i32,):
+            return False
+        factors = (computes.get(operand) for operand in step.operands)
+        return all(f and f.op_type.name in ("arith.extsi", "arith.extui") for f in factors)
+
+    sums = _folds(body, nest, range(0), {"arith.addi"})
+    products = [computes[result].operands[1 - side] for result, side in sums.items()]
     return replace(
         nest,
-        folds_freely=0 < running == count(_INTEGER_FOLDS | _FLOAT_FOLDS),
+        folds_freely=0 < running == len(free_folds(body, nest)),
         folds_integers=0 < running == count(_INTEGER_FOLDS),
-        sums_distances=0 < running == count({"arith.addi"}) and "math.absi" in names,
+        sums_distances=0 < running == len(sums) and "math.absi" in names,
+        sums_short_products=0 < running == len(products) and all(map(is_short_product, products)),
         has_slow_fold=count(_SLOW_AND_ASSOCIATIVE) > 0,
     )

@@ -13,6 +13,7 @@ from xdsl_memref_ext.layout.loops.strips import Strips, strip_of
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
+from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.loops.tile_loops import TileLoops
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
@@ -110,7 +111,8 @@ class _Writer:
             return _Block(self, schedule)
         if number is None:
             return TileBody(self.emit, schedule, _COPY, {})
-        return TileBody(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
+        writer = RowFolds if schedule.tile.folds_along else TileBody
+        return writer(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
 
 
 def _steps(extent: Num, step: int) -> Num:

@@ -13,10 +13,10 @@ from xdsl_memref_ext.layout.loops.nest import Ragged
 from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
-from xdsl_memref_ext.layout.loops.transfers import Lanes
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
 from xdsl_memref_ext.transforms.loops.folds import associative_folds
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, Result, TileMemory
+from xdsl_memref_ext.transforms.loops.tile_elements import TileElements
+from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
@@ -46,12 +46,7 @@ class _Running:
             table[key] = value
 
 
-class TileBody:
-    """Elements stay in registers from their first load to a flush.
-
-    `origin` is the tile's first iteration. `ranges` limits ordered axes to a block.
-    """
-
+class TileBody(TileElements):
     def __init__(
         self,
         emit: PointerEmitter,
@@ -60,17 +55,10 @@ class TileBody:
         uniforms: dict[int, SSAValue],
         scratch: Num = 0,
     ) -> None:
-        self.emit, self.schedule, self.body = emit, schedule, body
-        self.scratch = scratch
-        self.tile, self.nest = schedule.tile, schedule.tile.nest
-        self.memory = TileMemory(emit, self.tile)
+        super().__init__(emit, schedule)
+        self.body, self.scratch = body, scratch
         spread = {name: self.memory.spread(value) for name, value in uniforms.items()}
         self.values = [dict(spread) for _ in self.tile.registers]
-        self.held: list[dict[Lanes, SSAValue]] = [{} for _ in self.nest.streams]
-        self.changed: list[dict[Lanes, int]] = [{} for _ in self.nest.streams]
-        self.origin: list[Num] = []
-        self.edges: Ranges = {}
-        self.ranges: Ranges = {}
         ordered = range(self.tile.ordered, self.nest.rank)
         self._looped = looped = self.tile.ordered_loops
         folds = associative_folds(body, self.nest, ordered, stacked=self.tile.is_stacked)
@@ -82,6 +70,7 @@ class TileBody:
             and not schedule.in_order
             and all(stream.strides[axis] == 0 for axis in looped)
         ]
+        self._moving = [k for k in range(len(self.nest.streams)) if k not in self._steady]
 
     def preload(self, origin: Sequence[Num], axis: int) -> None:
         """Load, ahead of the loop over `axis`, what is only read and does not move along it."""
@@ -141,34 +130,20 @@ class TileBody:
         """`cut` is what is left of a ragged loop, in its last row."""
         if not axes:
             return self._run(self.body.inner, instances)
-        axis, moving = axes[0], [k for k in range(len(self.nest.streams)) if k not in self._steady]
+        axis = axes[0]
         first, end = self.ranges.get(axis, (0, self.nest.extents[axis]))
         rest = None
         if cut := cut or next((cut for cut in self.nest.ragged if cut.axes[0] == axis), None):
             end, rest = cut.whole_rows(self.nest.extents)
-        self._flush(moving)
+        self._flush(self._moving)
         running = self._running()
-
-        def loop(start: Num, stop: Num, step: int, unrolled: list[Point]) -> None:
-            def iteration(index: Num, *now: SSAValue) -> Values:
-                self.origin[axis] = index
-                running.set(now)
-                self._ordered_loops(axes[1:], unrolled)
-                self._flush(moving)
-                return running.get()
-
-            as_written = not self.schedule.is_scalar
-            running.set(
-                self.emit.loop(start, stop, iteration, running.get(), step, as_written=as_written)
-            )
-            self.origin[axis] = 0
 
         def block(index: Num, *now: SSAValue) -> Values:
             self.origin[axis] = index
             running.set(now)
             for position, sweep in sweeps.items():
                 self._sweep(position, sweep)
-            loop(index, self.emit.computed(fn.minimum(index + length, end)), 1, instances)
+            self._loop(axes, index, self.emit.computed(fn.minimum(index + length, end)), instances)
             return running.get()
 
         sweeps = {
@@ -177,68 +152,43 @@ class TileBody:
         if sweeps and len(axes) == 1:
             length = min(sweep.block for sweep in sweeps.values())
             return running.set(self.emit.loop(first, end, block, running.get(), length))
-        step = self.tile.shape[axis]
-        whole = end - fn.mod(end - first, step)
-        loop(first, whole, step, instances)
+        whole = end - fn.mod(end - first, self.tile.shape[axis])
+        self._loop(axes, first, whole, instances)
         if whole != end:
-            loop(whole, end, 1, [instance for instance in instances if instance[axis] == 0])
+            self._loop(axes, whole, end, [point for point in instances if point[axis] == 0])
         if rest and rest.axes:
             self.origin[axis] = end
             self._ordered_loops(axes[1:], instances, rest)
             self.origin[axis] = 0
 
-    def _fetch(
-        self,
-        steps: Sequence[Step],
-        instances: Sequence[Point],
-        streams: Sequence[int],
-        *,
-        stored_too: bool = False,
-    ) -> None:
-        """Load together all that the steps need, so that neighbours share loads and shuffles."""
-        kinds = (Load, Store) if stored_too else Load
-        for position in streams:
-            stream, held = self.nest.streams[position], self.held[position]
-            accesses = [
-                s.access
-                for s in steps
-                if isinstance(s, kinds) and self.tile.stream_of(s.access) == position
-            ]
-            accesses.sort(key=lambda access: self.nest.places[access][1])
-            wanted = product(instances, accesses, range(len(self.values)))
-            missing = [
-                lanes
-                for lanes in dict.fromkeys(self.tile.access(a, r, at)[1] for at, a, r in wanted)
-                if lanes not in held
-            ]
-            if self.tile.is_stacked:
-                missing.sort()
-            if missing and stream.offsets:
-                prefetch = self.schedule.prefetch.get(position, 0)
-                if isinstance(prefetch, Sweep):
-                    if not prefetch.block:
-                        self._sweep(position, prefetch)
-                    prefetch = 0
-                held.update(zip(missing, self.memory.load(stream, self.origin, missing, prefetch)))
+    def _loop(self, axes: Sequence[int], start: Num, stop: Num, instances: list[Point]) -> None:
+        """One loop over the first of `axes`. The results that it reads again stay in registers."""
+        axis, running = axes[0], self._running()
+        is_main = len(self._looped) == 1 < self.tile.width and instances == self.tile.instances
+        passed = self._recurrences(self.body.inner, axis) if is_main else {}
+        self.origin[axis] = start
+        for position, lanes in passed:
+            (self.held[position][lanes],) = self.memory.load(
+                self.nest.streams[position], self.origin, [lanes], 0
+            )
+            running.entries.append((self.held[position], lanes))
 
-    def _sweep(self, position: int, sweep: Sweep) -> None:
-        stream, tops = self.nest.streams[position], {a: r[0] for a, r in self.ranges.items()}
-        self.memory.sweep(sweep, sweep.progress(stream, self.origin, tops))
+        def iteration(index: Num, *now: SSAValue) -> Values:
+            self.origin[axis] = index
+            running.set(now)
+            self._ordered_loops(axes[1:], instances)
+            following = {key: self.held[key[0]][later] for key, later in passed.items()}
+            self._flush(self._moving)
+            for (position, lanes), value in following.items():
+                self.held[position][lanes] = value
+            return running.get()
 
-    def _flush(self, streams: Sequence[int]) -> None:
-        # A tile that overlaps another must not apply an update twice.
-        edges = self.edges if any(stream.loads for stream in self.nest.written) else {}
-        for position in streams:
-            held, changed = self.held[position], self.changed[position]
-            if changed:
-                results = [
-                    Result(lanes, held[lanes], self.tile.registers[k])
-                    for lanes, k in changed.items()
-                ]
-                stream = self.nest.streams[position]
-                self.memory.store(stream, self.origin, results, edges, self.schedule.streaming)
-            held.clear()
-            changed.clear()
+        step, as_written = instances[-1][axis] + 1, not self.schedule.is_scalar
+        running.set(
+            self.emit.loop(start, stop, iteration, running.get(), step, as_written=as_written)
+        )
+        self._flush(self._moving)
+        self.origin[axis] = 0
 
     def _run(self, steps: Sequence[Step], instances: Sequence[Point]) -> None:
         with self.emit.recording() as ops:

@@ -87,7 +87,7 @@ class TileMemory:
             ),
         )
 
-    def _shuffle(self, first: SSAValue, second: SSAValue, mask: Sequence[int]) -> SSAValue:
+    def shuffle(self, first: SSAValue, second: SSAValue, mask: Sequence[int]) -> SSAValue:
         have: Any = first.type
         if len(mask) == have.element_count() and all(
             lane in (k, -1) for k, lane in enumerate(mask)
@@ -107,7 +107,7 @@ class TileMemory:
                 for copy in range(self.tile.copies)
                 for k in shuffle.mask
             ]
-            vectors.append(self._shuffle(vectors[shuffle.first], vectors[shuffle.second], mask))
+            vectors.append(self.shuffle(vectors[shuffle.first], vectors[shuffle.second], mask))
         return [vectors[result] for result in network.results]
 
     def _pointers(self, stream: Stream, origin: Sequence[Num], window: Window) -> list[SSAValue]:
@@ -143,12 +143,12 @@ class TileMemory:
             return loaded[pointers[0]]
         if len(loaded) == 1:
             mask = [k if k < length else -1 for _ in pointers for k in range(each)]
-            return self._shuffle(loaded[pointers[0]], loaded[pointers[0]], mask)
+            return self.shuffle(loaded[pointers[0]], loaded[pointers[0]], mask)
         widening = [k if k < length else -1 for k in range(each)]
-        parts = [self._shuffle(part, part, widening) for part in loaded.values()]
+        parts = [self.shuffle(part, part, widening) for part in loaded.values()]
         while len(parts) > 1:
             each *= 2
-            parts = [self._shuffle(a, b, range(each)) for a, b in zip(parts[::2], parts[1::2])]
+            parts = [self.shuffle(a, b, range(each)) for a, b in zip(parts[::2], parts[1::2])]
         return parts[0]
 
     def load(
@@ -219,9 +219,7 @@ class TileMemory:
         step = self.tile.shape[axis] * (axis == self.tile.lead)
         return [index + copy * step for copy in copies for index in indices]
 
-    def _own_lanes(
-        self, points: Sequence[Point], copies: Sequence[int], ranges: Ranges
-    ) -> SSAValue:
+    def own_lanes(self, points: Sequence[Point], copies: Sequence[int], ranges: Ranges) -> SSAValue:
         emit, tests = self.emit, []
         for axis, (first, end) in ranges.items():
             indices = self._constant(
@@ -247,7 +245,7 @@ class TileMemory:
             for copy, pointer in enumerate(pointers):
                 copies = range(tile.copies) if len(pointers) == 1 else [copy]
                 lanes = [copy * tile.lanes + k for copy in copies for k in range(window.length)]
-                part = value if self.width == 1 else self._shuffle(value, value, lanes)
+                part = value if self.width == 1 else self.shuffle(value, value, lanes)
                 yield _Piece(pointer, part, window, copies)
 
     def _put(self, piece: _Piece, size: int, streaming: int = 0) -> None:
@@ -280,7 +278,7 @@ class TileMemory:
         def blended() -> None:
             points = dict(pair for result in results for pair in zip(result.lanes, result.points))
             for piece in pieces:
-                own = self._own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
+                own = self.own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
                 old = emit.load(piece.pointer, piece.value.type, 1)
                 if not self.tile.masks:
                     # LLVM would make a masked store of it, which AMD's AVX2 is very slow at.

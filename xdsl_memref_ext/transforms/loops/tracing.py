@@ -40,7 +40,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     new_name,
 )
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
-from xdsl_memref_ext.transforms.loops.folds import with_folds
+from xdsl_memref_ext.transforms.loops.folds import name_extremes, with_folds
 from xdsl_memref_ext.transforms.loops.narrowing import narrow
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
@@ -261,6 +261,7 @@ class Tracer:
             )
         if not any(stream.stores for stream in streams):
             raise Unplannable("it stores nothing")
+        name_extremes(self.body)
         widest = self._narrow(prod(self.extents[outer:]))
         steps = (*self.body.before, *self.body.inner, *self.body.after)
         nest = Nest(

@@ -1,0 +1,146 @@
+"""Running values along rows: folds that may be regrouped, and scans that may not."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planning import (
+    DTYPES,
+    MACHINES,
+    REAL_ELEMENTS,
+    arithmetic,
+    as_written,
+    buffer_of,
+    check_against_written,
+    eager_planner,
+    placements,
+    plans_of,
+    strided,
+)
+
+import xdsl_memref_ext as ext
+
+ROWS, COLUMNS = st.sampled_from([3, 4, 7, 18, 41]), st.sampled_from([5, 16, 17, 33, 64, 100, 257])
+INTEGER_FOLDS = ["addi", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui"]
+PREDICATES = ["sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule", "eq"]
+
+
+def kernel_text(a, out, loops):
+    return f"""!a = {a}
+    !out = {out}
+    func.func @kernel(%a: !a, %out: !out) {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %m = memref.dim %a, %c0 : !a
+      %n = memref.dim %a, %c1 : !a
+      affine.for %i = 0 to %m {{ {loops} }}
+      return
+    }}"""
+
+
+def checked_tile(text, a, out, **machine):
+    as_written(text)(a, expected := out.copy())
+    with eager_planner(**machine):
+        (kernel := ext.jit(text).kernel)(a, out)
+    assert out.tobytes() == expected.tobytes()
+    return plans_of(kernel)[0].schedules[0].tile
+
+
+def fold(how, name, running, term, kind):
+    if how not in PREDICATES:
+        return f"{name} = arith.{how} {running}, {term} : {kind}"
+    return f"""{name}_test = arith.cmpi {how}, {term}, {running} : {kind}
+    {name} = arith.select {name}_test, {running}, {term} : {kind}"""
+
+
+@settings(max_examples=60)
+@given(st.data(), ROWS, COLUMNS, REAL_ELEMENTS, MACHINES, st.booleans(), st.booleans())
+def test_two_folds_of_each_row(data, rows, columns, element, machine, is_carried, widens):
+    is_float = element[0] == "f"
+    kind = "i32" if widens and element in ("i8", "i16") else element
+    hows = st.sampled_from(["maximumf", "minimumf"] if is_float else INTEGER_FOLDS + PREDICATES)
+    other = data.draw(st.sampled_from(["%i, symbol(%n) - 1 - %j", "0, %j", "%i, 0"]))
+    widen = "bitcast" if kind == element else data.draw(st.sampled_from(["extsi", "extui"]))
+    first_term, second_term = (data.draw(st.sampled_from(["%x", "%p", "%r", "%s"])) for _ in "12")
+    terms = f"""%u = affine.load %a[%i, %j] : !a
+      %v = affine.load %a[{other}] : !a
+      %x = arith.{widen} %u : {element} to {kind}
+      %y = arith.{widen} %v : {element} to {kind}
+      %p = arith.mul{element[0]} %x, %y : {kind}
+      {arithmetic(data.draw, kind, ["%x", "%s"], ["%i", "%j"])}
+      {fold(data.draw(hows), "%f1", "%f", first_term, kind)}
+      {fold(data.draw(hows), "%g1", "%g", second_term, kind)}"""
+    loads = "%{} = affine.load %out[0, %i] : !out\n%{} = affine.load %out[1, %i] : !out"
+    stores = "affine.store %{}, %out[0, %i] : !out\naffine.store %{}, %out[1, %i] : !out"
+    loop = f"affine.for %j = 0 to %n {{ {loads.format('f', 'g')} {terms} {stores.format('f1', 'g1')} }}"
+    if is_carried:
+        loop = f"""{loads.format("f0", "g0")}
+        %f2, %g2 = affine.for %j = 0 to %n iter_args(%f = %f0, %g = %g0) -> ({kind}, {kind}) {{
+          {terms}
+          affine.yield %f1, %g1 : {kind}, {kind}
+        }}
+        {stores.format("f2", "g2")}"""
+    loop = f"%s = affine.load %out[2, %i] : !out\n{loop}"
+    text = kernel_text(f"memref<?x?x{element}>", f"memref<3x?x{kind}>", loop)
+    a = buffer_of(rows * columns, DTYPES[element]).reshape(rows, columns)
+    checked_tile(text, a, buffer_of(3 * rows, DTYPES[kind]).reshape(3, rows), **machine)
+
+
+@pytest.mark.parametrize("vector_bytes", [16, 32, 64])
+@pytest.mark.parametrize(
+    ("element", "widen"), [("i8", "extui"), ("i16", "extsi"), ("i16", "extui")]
+)
+def test_products_at_the_ends_of_their_range_are_added_in_pairs(element, widen, vector_bytes):
+    loop = f"""affine.for %j = 0 to %n {{
+      %u = affine.load %a[%i, %j] : !a
+      %x = arith.{widen} %u : {element} to i32
+      %p = arith.muli %x, %x : i32
+      %sum = affine.load %out[%i] : !out
+      %next = arith.addi %sum, %p : i32
+      affine.store %next, %out[%i] : !out
+    }}"""
+    limits = np.iinfo(DTYPES[element])
+    a = np.random.default_rng(0).choice([limits.min, limits.max, -1], (9, 75)).astype(limits.dtype)
+    text = kernel_text(f"memref<?x?x{element}>", "memref<?xi32>", loop)
+    tile = checked_tile(text, a, np.ones(9, "i4"), vector_bytes=vector_bytes)
+    assert tile.folds_along and tile.nest.sums_short_products
+
+
+@pytest.mark.parametrize(("how", "zero"), [("maximumf", -0.0), ("minimumf", 0.0)])
+def test_one_nan_or_one_zero_decides_a_row(how, zero):
+    loop = f"""affine.for %j = 0 to %n {{
+      %x = affine.load %a[%i, %j] : !a
+      %so_far = affine.load %out[%i] : !out
+      %next = arith.{how} %so_far, %x : f32
+      affine.store %next, %out[%i] : !out
+    }}"""
+    a = np.where(np.eye(37, dtype=bool), [[[np.nan]], [[-zero]]], zero).astype("f4").reshape(74, 37)
+    text = kernel_text("memref<?x?xf32>", "memref<?xf32>", loop)
+    assert checked_tile(text, a, np.full(74, zero, "f4")).folds_along
+
+
+def recurrence(draw, element, delays):
+    loads = (f"%d{k} = affine.load %out[%i, %j + {3 - k}] : !out" for k in delays)
+    return f"""affine.for %j = 0 to %n {{
+      %x = affine.load %a[%i, %j] : !a
+      {chr(10).join(loads)}
+      {arithmetic(draw, element, ["%x", *(f"%d{k}" for k in delays)], ["%i", "%j"])}
+      affine.store %r, %out[%i, %j + 3] : !out
+    }}"""
+
+
+@settings(max_examples=40)
+@given(st.data(), ROWS, COLUMNS, REAL_ELEMENTS, MACHINES, st.sets(st.integers(-1, 3), min_size=1))
+def test_a_recurrence_through_memory(data, rows, columns, element, machine, delays):
+    kind, loop = strided(2, element), recurrence(data.draw, element, sorted(delays))
+    placement = data.draw(placements([(rows, columns), (rows, columns + 4)]))
+    check_against_written(kernel_text(kind, kind, loop), DTYPES[element], placement, machine)
+
+
+@settings(max_examples=4)
+@given(st.data(), st.sampled_from([(100, 8), (1024, 4)]))
+def test_recurrences_take_several_rows_but_few_if_they_compete_for_the_cache(data, case):
+    (columns, most), kind = case, "memref<?x?xf32>"
+    a = buffer_of(20 * (columns - 4), "f4").reshape(20, -1)
+    text = kernel_text(kind, kind, recurrence(data.draw, "f32", [1, 2]))
+    assert 4 <= checked_tile(text, a, np.ones((20, columns), "f4"), vector_bytes=32).width <= most

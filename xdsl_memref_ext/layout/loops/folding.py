@@ -1,0 +1,93 @@
+"""Plans for terms that may come in any order, as in an integer sum or a maximum."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
+from xdsl_memref_ext.layout.loops.order import PAGE
+from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
+from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.tiles import Tile
+
+_LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
+_ROWS_AT_ONCE = 4
+
+
+def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
+    """A running value has one load and one store. With more, a term may be that same value."""
+    accesses = Counter(position for position, _ in nest.places)
+    return nest.folds_freely and all(
+        accesses[position] <= 2 * len(stream.stores)
+        and all(stream.strides[axis] == 0 for axis in ordered)
+        for position, stream in enumerate(nest.streams)
+        if stream.stores
+    )
+
+
+def _goes_down_columns(nest: Nest, oracle: Oracle) -> bool:
+    """As the second factor of a matrix product does along the sum."""
+    moves = ([abs(oracle.value(stride)) for stride in s.strides] for s in nest.in_memory)
+    return any(0 < move < own[-1] for own in moves for move in own)
+
+
+def _has_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
+    """LLVM then goes along one row at a time. It can widen and add a vector in one step."""
+    sizes = [stream.size for stream in nest.in_memory if stream.strides[-1] == 1]
+    if not sizes or _goes_down_columns(nest, oracle):
+        return False
+    least = _LONG_INTEGER_ROW if nest.folds_integers else _LONG_FLOAT_ROW
+    if target.has_masks and not nest.folds_integers:
+        # It is slow with such vectors, but rows of whole pages would crowd the cache in a tile.
+        return oracle.suggests(fn.eq(fn.mod(nest.extents[-1] * min(sizes), PAGE), 0))
+    if target.has_masks and min(sizes) == nest.widest:
+        least = _LONG_ROW_BYTES // max(min(sizes), 4)
+    return oracle.suggests(fn.le(least, nest.extents[-1]))
+
+
+def _sums_rows_of_bytes(nest: Nest) -> bool:
+    """LLVM has one instruction for the distance of two such rows, if they are unrolled."""
+    inputs = [stream for stream in nest.in_memory if not stream.stores]
+    are_rows = all(stream.size == stream.strides[-1] == 1 for stream in inputs)
+    return nest.sums_distances and are_rows and nest.extents[-1] in (16, 32)
+
+
+def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
+    """A few rows, each with a vector of running values. LLVM is slow to start and end a row."""
+    moving = [stream for stream in nest.in_memory if stream.strides[-1] != 0]
+    if free.stop != nest.rank - 1 or nest.sums_distances or not may_reorder(nest, [free.stop]):
+        return None
+    if not moving or any(stream.strides[-1] not in (1, -1) for stream in moving):
+        return None
+    size, length = min(stream.size for stream in moving), nest.extents[-1]
+    lane_bytes = 2 if nest.sums_short_products else nest.widest
+    lanes = max(target.vector_bytes // lane_bytes, _ROWS_AT_ONCE)
+    is_light = nest.folds_integers and nest.work <= 2
+    if is_light and oracle.suggests(fn.le(_LONG_ROW_BYTES, length * size)):
+        return None
+    fits = fn.all_of(fn.le(max(lanes, SHORT), length), fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))
+    shape = (*[1] * (nest.rank - 2), _ROWS_AT_ONCE, lanes)
+    tile = Tile(nest, shape, free.stop, _ROWS_AT_ONCE, lead=free[-1], masks=target.has_masks)
+    return replace(tile, folds_along=True) if oracle.allows(fits) else None
+
+
+def plan_folds(nest: Nest, free: range, oracle: Oracle, target: Target) -> Schedule | None:
+    """None if it is better to vectorize across the `free` axes, as for any nest."""
+    if free.stop == nest.rank:
+        return None
+    if free and _sums_rows_of_bytes(nest):
+        row = Tile(nest, (*[1] * (nest.rank - 1), oracle.value(nest.extents[-1])), free.stop)
+        return replace(schedule(row, free, oracle, target), is_left_to_llvm=True)
+    if free and (tile := _along_rows(nest, free, oracle, target)):
+        return schedule(tile, free, oracle, target)
+    if free and not _has_long_rows(nest, oracle, target):
+        return None
+    # LLVM's vector loop would skip a short row, unless it knows the length.
+    is_total = not free and nest.rank - free.stop > 1
+    if is_total and oracle.is_given(fn.le(nest.extents[-1], SHORT_ROW)):
+        oracle.pin(nest.extents[-1])
+        nest = nest.map_numbers(oracle.known)
+    return schedule(Tile(nest, (1,) * nest.rank, free.stop), free, oracle, target)

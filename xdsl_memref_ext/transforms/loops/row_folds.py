@@ -1,0 +1,125 @@
+"""Writes a tile that folds each of its rows in a vector of its own, as for an integer sum."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from math import inf
+from typing import Any, NamedTuple, cast
+
+from xdsl.ir import SSAValue
+
+from xdsl_memref_ext.dialects.memref_types import bit_width
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.nest import Ragged
+from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.tiles import Point, Tile
+from xdsl_memref_ext.transforms.loops.body import Body, Compute, needed_for, new_name, operands_of
+from xdsl_memref_ext.transforms.loops.folds import free_folds
+from xdsl_memref_ext.transforms.loops.tile_body import TileBody
+from xdsl_memref_ext.transforms.op_emitter import Values
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+
+_NEUTRAL = {"andi": -1, "minui": -1, "maximumf": -inf, "minimumf": inf}
+_COUNTS_EACH_TERM = ("arith.addi", "arith.xori")
+
+
+Named = dict[int, SSAValue]
+
+
+class _Fold(NamedTuple):
+    step: Compute
+    term: int
+    # The name of a whole row's result.
+    total: int
+
+    @property
+    def neutral(self) -> float:
+        half = 1 << bit_width(self.step.result_types[0]) - 1
+        values = {**_NEUTRAL, "maxsi": -half, "minsi": half - 1}
+        return values.get(self.step.op_type.name.partition(".")[2], 0)
+
+
+class _Terms(TileBody):
+    """Its lanes lie along the rows, with one register for each."""
+
+    def compute(self, origin: Sequence[Num], by_row: Named) -> Sequence[Named]:
+        """`by_row` has vectors with one lane for each row."""
+        self.origin = list(origin)
+        for (row, values), (name, vector) in product(enumerate(self.values), by_row.items()):
+            values[name] = self.memory.shuffle(vector, vector, [row] * self.tile.lanes)
+        self._run(self.body.inner, self.tile.instances)
+        self._flush(range(len(self.nest.streams)))
+        return self.values
+
+
+class RowFolds(TileBody):
+    """The body then runs once for each row, with the result of the row as its only term."""
+
+    def __init__(
+        self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: Named, scratch: Num
+    ) -> None:
+        tile, nest, sides = schedule.tile, schedule.tile.nest, free_folds(body, schedule.tile.nest)
+        self.folds: list[_Fold] = []
+        steps = list(body.inner)
+        for position, step in enumerate(steps):
+            if isinstance(step, Compute) and (side := sides.get(step.results[0])) is not None:
+                self.folds.append(fold := _Fold(step, step.operands[1 - side], new_name()))
+                # Flags that rule out overflow hold only for the written order.
+                operands = step.operands[side], fold.total
+                steps[position] = replace(step, operands=operands, properties={})
+        updates = needed_for(steps, (name for _, _, name in body.carried), stores=True)
+        across = replace(schedule, tile=replace(tile, shape=(*tile.shape[:-1], 1)), prefetch={})
+        super().__init__(emit, across, replace(body, inner=updates), uniforms, scratch)
+        along = Tile(nest, tile.shape, nest.rank, tile.shape[-1], lead=nest.rank - 1)
+        terms = needed_for(body.inner, (fold.term for fold in self.folds), stores=False)
+        self.terms = _Terms(emit, replace(schedule, tile=along), Body(inner=terms), uniforms)
+        used = {*(fold.term for fold in self.folds), *(k for s in terms for k in operands_of(s))}
+        self.outer_names = sorted(used - uniforms.keys())
+
+    def _ordered_loops(
+        self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
+    ) -> None:
+        emit, terms, length = self.emit, self.terms, self.nest.extents[-1]
+        rows, lanes = self.tile.lanes, terms.tile.lanes
+        by_row = {name: self.values[0][name] for name in self.outer_names if name in self.values[0]}
+        # x86 multiplies such lanes and adds the products in pairs, in one step.
+        in_pairs = self.nest.sums_short_products and lanes > rows
+
+        def add(index: Num, *running: SSAValue, own: SSAValue | None = None) -> Values:
+            made, results = terms.compute([*self.origin[:-1], index], by_row), list[SSAValue]()
+            for (fold, values), so_far in zip(product(self.folds, made), running):
+                term = values[fold.term]
+                if own and fold.step.op_type.name in _COUNTS_EACH_TERM:
+                    term = emit.select(own, term, emit.constant(0, term.type))
+                term = self._halved(fold, [term], 1)[0] if in_pairs else term
+                results.append(emit.binary(fold.step.op_type, so_far, term))
+            return results
+
+        def add_rest() -> Values:
+            ranges = {self.nest.rank - 1: (lanes - left, lanes)}
+            own = terms.memory.own_lanes(terms.tile.registers[0], [0], ranges)
+            return add(length - lanes, *whole, own=own)
+
+        left, each = emit.computed(fn.mod(length, lanes)), lanes >> in_pairs
+        kinds = (terms.memory.type_of(fold.step.result_types[0], each) for fold in self.folds)
+        neutral = [emit.constant(fold.neutral, kind) for fold, kind in zip(self.folds, kinds)]
+        first = [value for value in neutral for _ in range(rows)]
+        whole = emit.loop(0, length - left, add, first, lanes, as_written=True)
+        running = emit.branch(fn.lt(0, left), add_rest, lambda: whole)
+        for k, fold in enumerate(self.folds):
+            vectors = running[k * rows : (k + 1) * rows]
+            for halvings in range(1, each.bit_length()):
+                vectors = self._halved(fold, vectors, each >> halvings)
+            self.values[0][fold.total] = vectors[0]
+        self._run(self.body.inner, instances)
+
+    def _halved(self, fold: _Fold, vectors: Values, length: int) -> Values:
+        """Combine each two neighbouring runs of `length` lanes. Two vectors then fit into one."""
+        pairs = list(zip(vectors[::2], vectors[1::2]))
+        count = cast(Any, vectors[0].type).element_count() * (2 if pairs else 1)
+        halves = [[k for k in range(count) if k // length % 2 == side] for side in (0, 1)]
+        return [
+            self.emit.binary(fold.step.op_type, *(self.memory.shuffle(*two, h) for h in halves))
+            for two in pairs or [(vectors[0], vectors[0])]
+        ]
