@@ -21,7 +21,7 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.view import dense
 
 # From this many lines of a tile in one set of the first cache, a load or a store is staged.
-_CROWDED_LOAD, _CROWDED_STORE = 16, 8
+_CROWDED_LOAD, _CROWDED_STORE, _ENOUGH_ROWS = 16, 8, 64
 # Blocks stay in the second cache. An array that comes from memory needs the longer runs.
 _BLOCK_BYTES, _LARGE_BLOCK_BYTES, _LARGE_ARRAY_BYTES = 64 << 10, 192 << 10, 4 << 20
 _SHORT_ROW_BYTES, _FEW_ROWS = 1024, 1024
@@ -57,17 +57,20 @@ def through_temporary(nest: Nest, oracle: Oracle, plan_free: PlanFree) -> list[S
 class _Stager(LoopOrder):
     def __init__(self, direct: Schedule, oracle: Oracle, target: Target) -> None:
         super().__init__(direct.tile, range(direct.tile.nest.rank), oracle, target)
-        self.streaming = direct.streaming
+        self.streaming, self.loops = direct.streaming, direct.loops
 
-    def _is_large_with_gaps(self, stream: Stream) -> bool:
+    def _has_gaps(self, stream: Stream) -> bool:
         """Gaps are cheap to close along a row, and make a tile use little of each line."""
         run = len(stream.offsets)
         for axis in fastest_first(stream, self.free, self.oracle):
             if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
-                is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
-                return run * stream.size <= PIECE_BYTES and self.oracle.is_given(is_large)
+                return run * stream.size <= PIECE_BYTES
             run = stride * self.oracle.value(self.nest.extents[axis])
         return False
+
+    def _is_large_with_gaps(self, stream: Stream) -> bool:
+        is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
+        return self._has_gaps(stream) and self.oracle.is_given(is_large)
 
     def _is_huge_mix(self) -> bool:
         """Some input goes with the store, so no order of tiles has long runs for all."""
@@ -104,22 +107,38 @@ class _Stager(LoopOrder):
             and (
                 (stream in crossing and (self._is_large_with_gaps(stream) or self._is_huge_mix()))
                 or (stream is self.store and stores_gain)
-                or self._is_crowded(stream, 1 if crossing else 4)
+                or self._is_crowded(stream, crosses=bool(crossing))
             )
         ]
 
-    def _is_crowded(self, stream: Stream, factor: int) -> bool:
-        addresses = {0}
-        for axis, step in enumerate(self.steps):
+    def _in_use(self, stream: Stream) -> list[int]:
+        """The box that the loops cover before the stream moves along its row, or enough of it."""
+        box, along = list(self.steps), self.walk(stream)[:1]
+        if not along or self.stride_bytes(stream, along[0]) * box[along[0]] >= LONG_RUN:
+            return box
+        for position, loop in reversed(list(enumerate(self.loops))):
+            if loop.axis in along:
+                break
+            blocks = (outer.step for outer in self.loops[:position] if outer.axis == loop.axis)
+            length = min([self.oracle.value(self.nest.extents[loop.axis]), *blocks])
+            rows = (n for a, n in enumerate(box) if self.stride_bytes(stream, a) >= CACHE_LINE)
+            box[loop.axis] = min(length, box[loop.axis] * max(_ENOUGH_ROWS // prod(rows), 1))
+        return box
+
+    def _is_crowded(self, stream: Stream, *, crosses: bool) -> bool:
+        addresses, box = {0}, self._in_use(stream)
+        for axis, step in enumerate(box):
             addresses = {
                 a + k * self.stride_bytes(stream, axis) for a in addresses for k in range(step)
             }
         lines = {address // CACHE_LINE for address in addresses}
         most = max(Counter(line % (PAGE // CACHE_LINE) for line in lines).values())
-        if most < factor * (_CROWDED_STORE if stream.stores else _CROWDED_LOAD):
+        # Nothing waits for a store, so a few long rows bear more.
+        store_limit = _CROWDED_STORE * (1 if crosses else 2 * min(stream.size, 2))
+        if most < (store_limit if stream.stores else _CROWDED_LOAD // (1 + self._has_gaps(stream))):
             return False
         # Asking puts it in the guard, so that rows that do not clash get another plan.
-        for axis, step in enumerate(self.steps):
+        for axis, step in enumerate(box):
             if step > 1:
                 rows_clash(stream, axis, self.oracle)
         return True
@@ -168,6 +187,10 @@ class _Stager(LoopOrder):
     def staged(self, chosen: Sequence[Stream], plan_free: PlanFree) -> Schedule:
         is_large = len(chosen) > 1 and self.reach(self.store) >= _LARGE_ARRAY_BYTES
         block_bytes = _LARGE_BLOCK_BYTES if is_large else _BLOCK_BYTES
+        # The hardware fetches the short runs of a small block in time only from nearby.
+        times = 16 if len(chosen) == 1 and len(self.large) == 2 else 64
+        if not any(self.outgrows_cache(stream, times) for stream in self.large):
+            block_bytes //= 4
         shape = self._block_shape([self.store, *(self.crossing() or self.large)], block_bytes)
         nest = self.nest.map_numbers(self.oracle.known)
         block = replace(nest, extents=tuple(shape))
