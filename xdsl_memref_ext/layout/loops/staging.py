@@ -126,7 +126,7 @@ class _Stager(LoopOrder):
         return box
 
     def _is_crowded(self, stream: Stream, *, crosses: bool) -> bool:
-        addresses, box = {0}, self._in_use(stream)
+        addresses, box = {0}, self.steps if stream.stores else self._in_use(stream)
         for axis, step in enumerate(box):
             addresses = {
                 a + k * self.stride_bytes(stream, axis) for a in addresses for k in range(step)
