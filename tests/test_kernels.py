@@ -12,9 +12,8 @@ from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
 
 RAGGED, LARGE = 37, 251
 
-# The pass finds no plan for these ahead of time. The triangles of the first overlap as far as the
-# planner can tell.
-LEFT_AS_WRITTEN = {"mirror_triangle", "integral_image", "untile_fortran"}
+# The pass finds no plan for these ahead of time.
+LEFT_AS_WRITTEN = {"integral_image", "untile_fortran"}
 
 # Held-out kernels go by number, so that a list of tests does not show what they are.
 every_case = pytest.mark.parametrize(

@@ -186,5 +186,5 @@ def _call_site(
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
-    if not is_optimized and len(found.nests) == 1 and is_nest(op):
+    if not is_optimized and found.is_whole and is_nest(op):
         op.attributes[AS_WRITTEN] = UnitAttr()

@@ -80,11 +80,42 @@ def _share_nothing(
     return _spans_are_apart(*pair) or _are_interleaved(*pair)
 
 
+def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
+    """Whether the streams are on the two sides of a diagonal, and meet at most on it."""
+    if not (limit := nest.limit) or nest.ragged or a.is_hoisted or b.is_hoisted:
+        return False
+    axes = sorted(
+        (k for k in range(nest.rank) if limit.strides[k] != 0),
+        key=lambda k: oracle.value(limit.strides[k]),
+    )
+    if [limit.strides[k] for k in axes] != [-1, 1] or (a.size, a.offsets) != (b.size, b.offsets):
+        return False
+    column, row = axes
+    mirrored = list(a.strides)
+    mirrored[row], mirrored[column] = a.strides[column], a.strides[row]
+    along = (a.strides[row] - a.strides[column]) * a.size
+    if not oracle.value(along):
+        return False
+    # Iteration (i, j) of `b` is where iteration (j + shift, i - shift) of `a` would be.
+    shift = oracle.value(b.base - a.base) // oracle.value(along)
+    needs = fn.all_of(
+        *map(fn.eq, mirrored, b.strides),
+        fn.eq(b.base - a.base, shift * along),
+        fn.le(limit.base + shift, 0),
+    )
+    extents = list(nest.extents)
+    for axis, other, start in ((row, column, shift), (column, row, -shift)):
+        extents[axis] = fn.maximum(nest.extents[axis], nest.extents[other] + start) - min(start, 0)
+    return oracle.allows(needs) and _never_returns(
+        replace(nest, extents=tuple(extents)), a, 0, oracle
+    )
+
+
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
     """Whether the streams share no byte while the first `fixed` loops stand still."""
     if a.is_hoisted or b.is_hoisted or not oracle.holds(_move_together(a, b, range(fixed))):
         fixed = 0
-    return _share_nothing(nest, a, nest, b, fixed, oracle)
+    return _share_nothing(nest, a, nest, b, fixed, oracle) or _are_mirrored(nest, a, b, oracle)
 
 
 def _keep_to_their_rows(first: Nest, a: Stream, second: Nest, b: Stream, oracle: Oracle) -> bool:

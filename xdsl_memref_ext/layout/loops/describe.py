@@ -24,6 +24,8 @@ def _features(schedule: Schedule) -> Iterator[str]:
         yield f"{_count(schedule.fixed, 'outer loop')} in the written order"
     yield f"tiles of {' x '.join(map(str, tile.steps))}"
     yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
+    if nest.limit:
+        yield "tiles on the diagonal run as written"
     if tile.is_stacked:
         yield "rows share their loads"
     if tile.folds_along:

@@ -31,6 +31,8 @@ class Stream:
     is_scratch: bool = False
     # If the nest is one block of a larger one, the bytes that the stream touches in that.
     whole_bytes: Num = 0
+    # It is a counter, and the iterations in which it is negative do not run, as in a triangle.
+    is_limit: bool = False
 
     @property
     def offsets(self) -> frozenset[int]:
@@ -123,6 +125,10 @@ class Nest:
     @property
     def in_memory(self) -> list[Stream]:
         return [stream for stream in self.streams if stream.offsets]
+
+    @property
+    def limit(self) -> Stream | None:
+        return next((stream for stream in self.streams if stream.is_limit), None)
 
     def symbols(self) -> set[Symbol]:
         numbers = [*self.extents, *(count for _, count in self.ragged)]

@@ -185,7 +185,12 @@ class LoopOrder:
     def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
         """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
         axis, main = self.free.stop, max(self.large, key=self.reach)
-        if axis == self.nest.rank or self.nest.ragged or _ROWS_AT_ONCE % self.steps[axis]:
+        if (
+            axis == self.nest.rank
+            or self.nest.ragged
+            or self.nest.limit
+            or _ROWS_AT_ONCE % self.steps[axis]
+        ):
             return loops
         moves = (stride for stream in self.nest.written for stride in stream.strides[axis:])
         if self.nest.inner and (not self.nest.running or any(stride != 0 for stride in moves)):

@@ -18,7 +18,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
     writes_once,
 )
 from xdsl_memref_ext.layout.loops.feeding import fed
-from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
@@ -37,7 +37,9 @@ from xdsl_memref_ext.layout.loops.threads import SHARES_PER_THREAD
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _DEPENDENT = "its iterations depend on one another"
+_BY_ROWS = "its triangle is better taken row by row"
 _NO_ROWS = "its nests have no short rows in common"
+_LARGE_TRIANGLE = 60_000
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,31 @@ def _plan_overlapping_copy(nest: Nest, oracle: Oracle, target: Target) -> list[S
     return through_temporary(nest, oracle, _free_planner(oracle, target))
 
 
+def _transposes(nest: Nest, oracle: Oracle) -> bool:
+    orders = (fastest_first(stream, range(nest.rank), oracle) for stream in nest.in_memory)
+    return len({order[0] for order in orders if len(order) > 1}) > 1
+
+
 def _may_fuse(nest: Nest, oracle: Oracle) -> bool:
     if nest.inner:
         # A reduction keeps its outputs in registers, where no other access would see them.
         written = [place for place in nest.places if nest.streams[place[0]].stores]
         return len(set(written)) == len(written) and not any(s.loads for s in nest.written)
     # Unless all streams have their neighbours along one axis, the parts do better alone.
-    orders = (fastest_first(stream, range(nest.rank), oracle) for stream in nest.in_memory)
-    return len({order[0] for order in orders if len(order) > 1}) < 2
+    return not _transposes(nest, oracle)
+
+
+def _gains_on_triangle(nest: Nest, limit: Stream, free: Sequence[int], oracle: Oracle) -> bool:
+    """Other nests do as well one row at a time."""
+    are_free = all(stride == 0 or axis in free for axis, stride in enumerate(limit.strides))
+    if not are_free or len(free) < nest.rank:
+        return are_free
+    store = nest.written[0]
+    # A vector holds few large elements, so those gain only from the use of the cache.
+    is_worth_tiles = fn.any_of(
+        fn.lt(store.size * len(store.stores), 8), fn.le(_LARGE_TRIANGLE, nest.points)
+    )
+    return _transposes(nest, oracle) and oracle.suggests(is_worth_tiles)
 
 
 def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Schedule], str]:
@@ -98,7 +117,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     scanned = recurrence_axis(nest, oracle) if fixed != 0 else None
     if scanned is not None:
         fixed = 0
-    elif fixed != 0 and not nest.is_fused and may_interchange(nest, oracle):
+    elif fixed != 0 and not (nest.is_fused or nest.limit) and may_interchange(nest, oracle):
         distances = [-abs(oracle.value(stride)) for stride in nest.written[0].strides]
         nest = nest.with_axes(sorted(range(nest.rank), key=distances.__getitem__))
         fixed = loops_to_keep(nest, oracle)
@@ -112,15 +131,21 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     free = [axis for axis in free if axis != scanned]
     if nest.is_fused and not (fixed == 0 and len(free) == len(outer) and _may_fuse(nest, oracle)):
         return [], _DEPENDENT
+    if nest.limit and not (fixed == 0 and _gains_on_triangle(nest, nest.limit, free, oracle)):
+        return [], _BY_ROWS
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
     is_usable = fixed is not None and (not nest.inner or len(free) == len(outer))
     kinds = set(free), set(range(fixed or 0, nest.rank)) - set(free)
     if is_usable and all(any(set(cut.axes) <= kind for kind in kinds) for cut in nest.ragged):
         parts = boxes(nest, free, oracle)
         return [plan_box(box, fixed or 0, free, oracle, target) for box in parts], ""
-    if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):
+    if (
+        nest.is_copy
+        and not nest.limit
+        and (halves := _plan_overlapping_copy(original, oracle, target))
+    ):
         return halves, ""
-    if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
+    if nest.is_copy or nest.ragged or nest.limit or not hoisted_loads_are_safe(nest, oracle):
         return [], _DEPENDENT
     tile = Tile(nest, (1,) * nest.rank, nest.rank - nest.inner)
     return [Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], _DEPENDENT

@@ -197,7 +197,7 @@ class _Stager(LoopOrder):
         for axis in (axis for axis, length in enumerate(shape) if length == 1):
             block = block.sliced(axis, 0, 1, 0)
         streams = [
-            replace(part, base=0, whole_bytes=self.footprint(whole))
+            replace(part, base=0, is_limit=False, whole_bytes=self.footprint(whole))
             for part, whole in zip(block.streams, nest.streams)
         ]
         before: list[Stage] = []

@@ -101,7 +101,12 @@ class LoopNest:
 
     @property
     def is_one_box(self) -> bool:
-        return len(self.nests) == 1 and not self.nests[0].ragged
+        return self.is_whole and not self.nests[0].ragged
+
+    @property
+    def is_whole(self) -> bool:
+        """Otherwise it often has no plan, and the nests inside it need their own."""
+        return len(self.nests) == 1 and not self.nests[0].limit
 
     @property
     def points(self) -> Num:

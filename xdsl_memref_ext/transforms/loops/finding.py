@@ -54,8 +54,7 @@ def find_nests(op: Operation, symbolic: Symbolic) -> Iterator[tuple[Operation, L
                 yield inner, "it is small enough for LLVM to unroll"
                 continue
             yield inner, found
-            # Where a sequence has no plan, each of its nests may still have one.
-            if not isinstance(found, str) and len(found.nests) == 1:
+            if not isinstance(found, str) and found.is_whole:
                 continue
         if inner.regions:
             yield from find_nests(inner, symbolic)

@@ -15,7 +15,8 @@ from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
-from xdsl_memref_ext.transforms.loops.tile_loops import TileLoops
+from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter, TileLoops
+from xdsl_memref_ext.transforms.loops.triangles import Triangle
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 _COPY = Body(inner=[Load(0, 0), Store(1, 0)])
@@ -105,7 +106,12 @@ class _Writer:
         nest = replace(nest, streams=tuple(streams)).map_numbers(self.emit.computed)
         TileLoops(self.emit, schedule.over(nest), self._body).run()
 
-    def _body(self, schedule: Schedule) -> "TileBody | _Block":
+    def _body(self, schedule: Schedule) -> BodyWriter:
+        if schedule.tile.nest.limit:
+            return Triangle(self.emit, schedule, self._whole_body)
+        return self._whole_body(schedule)
+
+    def _whole_body(self, schedule: Schedule) -> BodyWriter:
         number = schedule.tile.nest.body
         if schedule.stages:
             return _Block(self, schedule)

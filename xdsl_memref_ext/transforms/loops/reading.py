@@ -155,9 +155,7 @@ def _enter_loop(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
         raise Unplannable("a loop does not count with a signed index")
     for argument, bounds in zip(arguments, all_bounds):
         induction = tracer.symbolic.number(argument)
-        tracer.found.positive.append(step := tracer.invariant(bounds.step))
-        index = tracer.resolved(bounds.lower) + tracer.new_axis(bounds.trips) * step
-        tracer.inductions[cast(Symbol, as_atom(induction))] = index
+        tracer.inductions[cast(Symbol, as_atom(induction))] = tracer.loop_index(bounds)
         if argument in data:
             tracer.values[argument] = (tracer.count(induction),)
 

@@ -29,6 +29,7 @@ from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
+from xdsl_memref_ext.transforms.induction import Bounds
 from xdsl_memref_ext.transforms.loops.body import (
     Body,
     Compute,
@@ -81,6 +82,24 @@ class Tracer:
         self.found.positive.append(self.extents[-1])
         self.counters.append(Symbol(None, 0, MAX_EXTENT))
         return self.counters[-1].expr
+
+    def loop_index(self, bounds: Bounds) -> Num:
+        """A new axis. If a bound moves with an outer loop, it gets its widest range and a limit."""
+        lower, upper, step = map(self.resolved, (bounds.lower, bounds.upper, bounds.step))
+        moving = symbols_of(upper - lower).intersection(self.counters)
+        if len(moving) == step == 1 and not any(stream.is_limit for _, stream in self._accesses):
+            last = self.extents[self.counters.index(counter := moving.pop())] - 1
+            (falls, first), (rises, end) = (
+                split_linear(n, counter) or (2, 0) for n in (lower, upper)
+            )
+            if {falls, rises} in ({0, 1}, {0, -1}):
+                first, end = first - last * (falls == -1), end + last * (rises == 1)
+                index = self.invariant(first) + self.new_axis(end - first)
+                limit = index - lower if falls else upper - 1 - index
+                self._access(limit, Stream(0, (), 1, is_limit=True))
+                return index
+        self.found.positive.append(self.invariant(step))
+        return lower + self.new_axis(bounds.trips) * step
 
     def resolved(self, number: Num) -> Num:
         """`number` in terms of the counters, and of values from outside the nest."""

@@ -1,0 +1,104 @@
+"""Nests with a bound that moves with an outer loop give the same bits as the written loops."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planning import (
+    DTYPES,
+    MACHINES,
+    REAL_ELEMENTS,
+    arithmetic,
+    buffer_of,
+    check_against_written,
+    eager_planner,
+    placements,
+    plans_of,
+    strided,
+)
+
+import xdsl_memref_ext as ext
+
+SIDES = st.sampled_from([7, 16, 17, 40, 67, 130])
+BOUNDS = [
+    ("0", "i"),
+    ("0", "i + 1"),
+    ("0", "i + 2"),
+    ("2", "i - 3"),
+    ("i", "n"),
+    ("i + 1", "n"),
+    ("i + 4", "n - 1"),
+    ("0", "n - i"),
+    ("n - 1 - i", "n"),
+]
+
+
+def triangle(kind, bounds, body, margin=0):
+    lower, upper = (f"affine_map<(i)[n] -> ({bound})>(%i)[%n]" for bound in bounds)
+    return f"""!m = {kind}
+    func.func @kernel(%a: !m, %b: !m) {{
+      %c0 = arith.constant 0 : index
+      %size = memref.dim %a, %c0 : !m
+      %n = affine.apply affine_map<()[n] -> (n - {margin})>()[%size]
+      affine.for %i = 0 to %n {{ affine.for %j = {lower} to {upper} {{ {body} }} }}
+      return
+    }}"""
+
+
+@settings(max_examples=60)
+@given(st.data(), SIDES, st.sampled_from(BOUNDS), REAL_ELEMENTS, MACHINES)
+def test_updates(data, side, bounds, element, machine):
+    def place(names):
+        indices = ["%i, %j", "%j, %i"] * 4 + ["%j + 1, %i", "%i + 1, %j + 1", "%i, 0"]
+        return f"%{data.draw(st.sampled_from(names))}[{data.draw(st.sampled_from(indices))}] : !m"
+
+    body = f"""%x = affine.load {place("aab")}
+    %y = affine.load {place("ab")}
+    {arithmetic(data.draw, element, ["%x", "%y"], ["%i", "%j"])}
+    affine.store %r, {place("b")}
+    {f"affine.store %x, {place('b')}" * data.draw(st.booleans())}"""
+    text = triangle(strided(2, element), bounds, body, margin=2)
+    placement = data.draw(placements([(side + 2, side + 2)] * 2))
+    check_against_written(text, DTYPES[element], placement, machine)
+
+
+@settings(max_examples=15)
+@given(st.data(), SIDES, st.sampled_from(BOUNDS), REAL_ELEMENTS, MACHINES)
+def test_a_sum_for_each_element(data, side, bounds, element, machine):
+    body = f"""%first = affine.load %b[%i, %j] : !m
+    %total = affine.for %k = 0 to %n iter_args(%sum = %first) -> {element} {{
+      %x = affine.load %a[%i, %k] : !m
+      %y = affine.load %a[{data.draw(st.sampled_from(["%j, %k", "%k, %j"]))}] : !m
+      {arithmetic(data.draw, element, ["%x", "%y", "%sum"], [])}
+      affine.yield %r : {element}
+    }}
+    affine.store %total, %b[%i, %j] : !m"""
+    text = triangle(strided(2, element), bounds, body, margin=2)
+    placement = data.draw(placements([(side + 2, side + 2)] * 2))
+    check_against_written(text, DTYPES[element], placement, machine)
+
+
+@pytest.mark.parametrize("bounds", [("0", "i"), ("0", "i + 1"), ("i", "n"), ("i + 1", "n")])
+@pytest.mark.parametrize(("element", "threads"), [("i8", 1), ("f32", 3), ("complex<f64>", 1)])
+def test_a_transposition_in_place_takes_tiles(bounds, element, threads):
+    body = """%x = affine.load %a[%i, %j] : !m
+    %y = affine.load %a[%j, %i] : !m
+    affine.store %x, %a[%j, %i] : !m
+    affine.store %y, %a[%i, %j] : !m"""
+    a = buffer_of(250 * 250, DTYPES[element]).reshape(250, 250)
+    expected = a.T.copy()
+    with eager_planner(threads=threads):
+        (kernel := ext.jit(triangle(f"memref<?x?x{element}>", bounds, body)).kernel)(a, a[:0])
+    np.testing.assert_array_equal(a, expected)
+    (plan,) = plans_of(kernel)
+    assert plan.threads == threads and plan.schedules[0].tile.nest.limit
+
+
+def test_a_triangle_without_a_transposition_leaves_the_plans_to_its_rows():
+    body = "%x = affine.load %a[%i, %j] : !m\naffine.store %x, %b[%i, %j] : !m"
+    a, b = np.ones((2, 99, 99), "f4") * np.float32([[[1]], [[0]]])
+    with eager_planner():
+        (kernel := ext.jit(triangle("memref<?x?xf32>", ("0", "i"), body)).kernel)(a, b)
+    np.testing.assert_array_equal(b, np.tril(a, -1))
+    whole, *rows = plans_of(kernel)
+    assert not whole.schedules and rows and all(plan.schedules for plan in rows)
