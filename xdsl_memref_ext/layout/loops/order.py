@@ -204,6 +204,8 @@ class LoopOrder:
             return loops
         row = fn.absolute(main.strides[axis]) * main.size
         height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
+        if len(self.large) > 1 and rows_clash(main, axis, self.oracle):
+            height = max(height // 2, self.steps[axis])
         is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
         is_slow = (
             is_wide or main.size < 4 or len(self.large) > 1 or self.outgrows_cache(main, times=2)

@@ -108,6 +108,12 @@ class Shapes:
                 return
             span = abs(stride) * shape[axis]
 
+    def _is_table(self, stream: Stream) -> bool:
+        """A few elements that are read again and again. They are loaded outside the inner loop."""
+        moving = (n for n, stride in zip(self.nest.extents, stream.strides) if stride != 0)
+        count, points = prod(map(self.oracle.value, moving)), self.oracle.value(self.nest.points)
+        return not (stream.stores or self.ordered) and count <= SHORT < points // SHORT
+
     def _unroll_short_loops(self, shape: list[int]) -> None:
         for axis in reversed(self.ordered[len(self.uneven) :]):
             extent = self.oracle.pin_if_within(self.nest.extents[axis])
@@ -120,7 +126,8 @@ class Shapes:
         self._unroll_short_loops(shape)
         self._fill_lanes(shape, lanes)
         for stream in self.nest.in_memory:
-            self._fill_window(shape, stream, window)
+            if not self._is_table(stream):
+                self._fill_window(shape, stream, window)
         if self.nest.has_slow_fold and self.ordered and prod(shape[self.free.stop :]) == 1:
             self.take(shape, self.ordered[-1], BUSY_VECTORS)
         points, unrolled = prod(shape[: self.free.stop]), prod(shape[self.free.stop :])

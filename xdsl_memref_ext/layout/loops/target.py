@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 CACHE_LINE = 64
+# The first cache holds this many lines whose addresses are a multiple of a page apart.
+CACHE_WAYS = 8
 # Every vector unit shuffles cheaply inside pieces of this many bytes.
 PIECE_BYTES = 16
 

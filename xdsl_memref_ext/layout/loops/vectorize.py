@@ -10,7 +10,7 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.order import rows_clash
 from xdsl_memref_ext.layout.loops.shapes import BUSY_VECTORS, LIGHT_WORK, Shapes, fastest_first
 from xdsl_memref_ext.layout.loops.stacking import stacked
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, CACHE_WAYS, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _SCALARS_AT_ONCE = 4
@@ -136,11 +136,25 @@ class _Search(Shapes):
             return 1 + (tile.steps[tile.lead] < SHORT)
         return min(BUSY_VECTORS // vectors, int(_UNROLLED_INSTRUCTIONS / tile.size))
 
+    def _most_rows(self, tile: Tile) -> int | None:
+        """How many it can read side by side, if they compete for the cache."""
+        clashing = [
+            stream
+            for stream in tile.nest.in_memory
+            if any(stream.strides[axis] in (-2, -1, 1, 2) for axis in tile.ordered_loops)
+            and stream.strides[tile.lead] != 0
+            and rows_clash(stream, tile.lead, self.oracle)
+        ]
+        return CACHE_WAYS // len(clashing) if clashing else None
+
     def _unrolled(self, tile: Tile) -> Tile:
         if tile.lead not in self.free or tile.nest.extents[tile.lead] == tile.shape[tile.lead]:
             return tile
         if tile.width * self.nest.widest >= self.target.vector_bytes:
-            wanted = 1 << max(self._wanted_copies(tile).bit_length() - 1, 0)
+            wanted = self._wanted_copies(tile)
+            if wanted > 1 and (rows := self._most_rows(tile)) is not None:
+                wanted = min(wanted, rows // tile.steps[tile.lead])
+            wanted = 1 << max(wanted.bit_length() - 1, 0)
             tile.copies *= self._fitting_copies(
                 tile.lead, tile.steps[tile.lead], wanted, 3 if self.ordered else 8
             )
