@@ -263,6 +263,9 @@ def recurrence_axis(nest: Nest, oracle: Oracle) -> int | None:
     axes = fastest_first(nest.written[0], range(nest.rank), oracle)
     if nest.is_copy or nest.is_fused or nest.ragged or len(axes) < 2:
         return None
+    # Small elements with gaps between them would go in and out of vectors one by one.
+    if nest.written[0].size < 4 and nest.written[0].strides[axes[0]] not in (1, -1):
+        return None
     are_independent = all(
         _are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)
     ) and all(_never_returns(nest, stream, 0, oracle, but_along=axes[0]) for stream in nest.written)

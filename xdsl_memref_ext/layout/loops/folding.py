@@ -60,12 +60,12 @@ def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile
     moving = [stream for stream in nest.in_memory if stream.strides[-1] != 0]
     if free.stop != nest.rank - 1 or nest.sums_distances or not may_reorder(nest, [free.stop]):
         return None
-    if not moving or any(stream.strides[-1] not in (1, -1) for stream in moving):
+    if not moving or any(stream.strides[-1] not in range(-4, 5) for stream in moving):
         return None
     size, length = min(stream.size for stream in moving), nest.extents[-1]
     lane_bytes = 2 if nest.sums_short_products else nest.widest
     lanes = max(target.vector_bytes // lane_bytes, _ROWS_AT_ONCE)
-    is_light = nest.folds_integers and nest.work <= 2
+    is_light = nest.folds_integers and nest.work <= 2 and any(s.strides[-1] == 1 for s in moving)
     if is_light and oracle.suggests(fn.le(_LONG_ROW_BYTES, length * size)):
         return None
     fits = fn.all_of(fn.le(max(lanes, SHORT), length), fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))

@@ -100,6 +100,8 @@ class Nest:
     sums_short_products: bool = False
     # It has a running value that is slow to update, but whose terms may be grouped in any way.
     has_slow_fold: bool = False
+    # It divides or takes roots, or it selects, which may become a branch.
+    is_slow_on_scalars: bool = False
     # It runs on a few rows at a time. Its last stream counts those.
     is_in_strips: bool = False
     # The pointers of the buffers that only this nest and the next ones use.

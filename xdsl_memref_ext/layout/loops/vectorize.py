@@ -95,14 +95,16 @@ class _Search(Shapes):
             for s in self.nest.in_memory
             if s.strides[axes[1]] != 0
         ):
-            return 4 if store.size >= 4 else 8
+            return 4 if store.size >= 4 or store.strides[axes[0]] not in (1, -1) else 8
         return self.target.vector_bytes // store.size
 
     def _scatters(self, tile: Tile) -> bool:
         """Whether taking each result out of its vector would cost more than vectors save."""
         lanes = [tile.lanes_of(tile.nest.written[0], 0, (), k) for k in tile.nest.written[0].stores]
         singly = all(window.length == 1 for window in tile.transfer(lanes, is_store=True).windows)
-        is_light = not self.ordered and self.nest.work <= LIGHT_WORK
+        is_light = (
+            not self.ordered and self.nest.work <= LIGHT_WORK and not self.nest.is_slow_on_scalars
+        )
         return singly and is_light and tile.nest.written[0].strides[tile.lead] != 1
 
     def _one_by_one(self) -> Tile:
@@ -141,7 +143,10 @@ class _Search(Shapes):
         clashing = [
             stream
             for stream in tile.nest.in_memory
-            if any(stream.strides[axis] in (-2, -1, 1, 2) for axis in tile.ordered_loops)
+            if any(
+                0 < abs(self.oracle.value(stream.strides[a])) * stream.size < CACHE_LINE
+                for a in tile.ordered_loops
+            )
             and stream.strides[tile.lead] != 0
             and rows_clash(stream, tile.lead, self.oracle)
         ]

@@ -47,6 +47,7 @@ from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_att
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
+_SLOW = ("arith.select", "arith.divf", "math.sqrt", "math.rsqrt")
 MAX_ACCESSES = 64
 
 
@@ -295,6 +296,9 @@ class Tracer:
                 isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
             ),
             widest=widest,
+            is_slow_on_scalars=any(
+                isinstance(s, Compute) and s.op_type.name in _SLOW for s in steps
+            ),
             running=len(self.body.carried) + sum(isinstance(step, Store) for step in steps),
         )
         self.found.nests.insert(0, with_folds(nest, self.body))
