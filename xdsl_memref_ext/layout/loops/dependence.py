@@ -263,8 +263,13 @@ def recurrence_axis(nest: Nest, oracle: Oracle) -> int | None:
     axes = fastest_first(nest.written[0], range(nest.rank), oracle)
     if nest.is_copy or nest.is_fused or nest.ragged or len(axes) < 2:
         return None
-    # Small elements with gaps between them would go in and out of vectors one by one.
-    if nest.written[0].size < 4 and nest.written[0].strides[axes[0]] not in (1, -1):
+    store = nest.written[0]
+    stride = oracle.value(store.strides[axes[0]])
+    gaps = (stored - loaded for stored in store.stores for loaded in store.loads)
+    # LLVM vectorizes other loops along their rows. Small elements with gaps stay scalars anyway.
+    if not stride or not any(gap % stride == 0 < gap // stride for gap in gaps):
+        return None
+    if store.size < 4 and abs(stride) > 1:
         return None
     are_independent = all(
         _are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)

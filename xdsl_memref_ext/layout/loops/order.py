@@ -192,6 +192,9 @@ class LoopOrder:
             or _ROWS_AT_ONCE % self.steps[axis]
         ):
             return loops
+        # LLVM finds the one instruction for such a sum only if that runs to its end.
+        if self.nest.sums_distances and self.tile.width == 1:
+            return loops
         moves = (stride for stream in self.nest.written for stride in stream.strides[axis:])
         if self.nest.inner and (not self.nest.running or any(stride != 0 for stride in moves)):
             return loops
