@@ -1,5 +1,7 @@
 """Ops that follow one another on one buffer run as one nest, where that changes no result."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,6 +19,7 @@ from planning import (
 )
 
 import xdsl_memref_ext as ext
+from xdsl_memref_ext.layout.loops import padding
 
 
 @settings(max_examples=40)
@@ -258,3 +261,45 @@ def test_an_allocation_that_fails_comes_after_the_nest_before_it():
     with pytest.raises(ext.RuntimeCheckError, match="out of memory"):
         ext.jit(text).kernel(a, a, out)
     assert out[..., :8].all() and not out[..., 8:].any()
+
+
+def padded_copy(element, starts, steps=(1, 1, 1)):
+    kind = strided(3, element)
+    value = "7.0" if element[0] == "f" else "7"
+    sizes = (
+        f"%c{k} = arith.constant {k} : index\n%n{k} = memref.dim %a, %c{k} : !m" for k in range(3)
+    )
+    return f"""!m = {kind}
+    func.func @kernel(%a: !m, %out: !m) {{
+      {chr(10).join(sizes)}
+      %value = arith.constant {value} : {element}
+      linalg.fill ins(%value : {element}) outs(%out : !m)
+      %window = memref.subview %out{list(starts)} [%n0, %n1, %n2] {list(steps)} : !m to !m
+      memref.copy %a, %window : !m to !m
+      return
+    }}"""
+
+
+@settings(max_examples=40)
+@given(st.data(), shapes((3, 3), 6_000), REAL_ELEMENTS, MACHINES)
+def test_a_fill_and_then_a_window_of_it(data, shape, element, machine):
+    starts, ends = (data.draw(st.tuples(*[st.sampled_from([0, 1, 3, 20])] * 3)) for _ in "se")
+    steps = data.draw(st.sampled_from([(1, 1, 1), (1, 1, 1), (1, 2, 1)]))
+    whole = tuple(start + n * step + end for start, n, step, end in zip(starts, shape, steps, ends))
+    placement, machine = data.draw(placements([shape, whole])), machine | {"block_bytes": 4096}
+    with patch.object(padding, "_SHORTEST_RUN_BYTES", 0):
+        check_against_written(
+            padded_copy(element, starts, steps), DTYPES[element], placement, machine
+        )
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_padding_writes_each_element_once(threads):
+    a, out = (
+        np.arange(3 * 900 * 900, dtype="i4").reshape(3, 900, 900),
+        np.zeros((3, 905, 903), "i4"),
+    )
+    (kernel := ext.jit(padded_copy("i32", (0, 2, 3)), threads=threads).kernel)(a, out)
+    np.testing.assert_array_equal(out, np.pad(a, [(0, 0), (2, 3), (3, 0)], constant_values=7))
+    (plan,) = plans_of(kernel)
+    assert len(plan.schedules) == 4 and plan.threads == threads

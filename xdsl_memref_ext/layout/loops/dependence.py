@@ -137,6 +137,11 @@ def meet_only_within_rows(first: Nest, second: Nest, oracle: Oracle) -> bool:
     )
 
 
+def reads_nothing_from(reader: Nest, writer: Nest, oracle: Oracle) -> bool:
+    pairs = product((stream for stream in reader.streams if stream.loads), writer.written)
+    return all(_share_nothing(reader, a, writer, b, 0, oracle) for a, b in pairs)
+
+
 def is_used_by_rows(pointer: Symbol, nests: Sequence[Nest], oracle: Oracle) -> bool:
     """Whether each index of the first axis has its own part of the buffer, in all the nests."""
     users = [(nest, s) for nest in nests for s in nest.in_memory if pointer in symbols_of(s.base)]

@@ -20,6 +20,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
 from xdsl_memref_ext.layout.loops.feeding import fed
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
+from xdsl_memref_ext.layout.loops.padding import without_hidden_fill
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.staging import PlanFree, staged, through_temporary
@@ -171,14 +172,24 @@ def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
     return Plan(schedules, oracle.guard, strips=strips)
 
 
+def _plan_apart(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:
+    """For nests that share nothing."""
+    planned = [_plan_nest(nest, oracle, target) for nest in nests]
+    direct = [made for schedules, _ in planned for made in schedules]
+    schedules = [staged(made, oracle, target, _free_planner(oracle, target)) for made in direct]
+    return Plan(schedules, oracle.guard, max(remark for _, remark in planned))
+
+
 def plan(nests: Sequence[Nest], oracle: Oracle, target: Target, *, are_separate: bool) -> Plan:
     """Several nests are the parts of one loop, which is the first axis of each, or separate."""
     whole = [made for nest in nests if (made := fed(nest, oracle))]
     if len(whole) < len(nests):
         return Plan([], oracle.guard, "it does better with its temporary")
+    if are_separate and len(whole) == 2:
+        parts = without_hidden_fill(whole[0], whole[1], oracle)
+        if parts and (made := _plan_apart(parts, oracle, target)).remark == "":
+            return made
     if len(whole) > 1:
         rows = with_common_rows(whole, oracle) if are_separate else whole
         return _plan_strips(rows, oracle, target) if rows else Plan([], oracle.guard, _NO_ROWS)
-    direct, remark = _plan_nest(whole[0], oracle, target)
-    schedules = [staged(made, oracle, target, _free_planner(oracle, target)) for made in direct]
-    return Plan(schedules, oracle.guard, remark)
+    return _plan_apart(whole, oracle, target)
