@@ -8,8 +8,8 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT
-from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES
 
 _CACHED_BYTES = 1 << 20
 _LONG_TILE = 120

@@ -7,10 +7,9 @@ from dataclasses import replace
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
-from xdsl_memref_ext.layout.loops.order import PAGE
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
 from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
-from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.target import PAGE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
@@ -62,11 +61,13 @@ def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile
         return None
     if not moving or any(stream.strides[-1] not in range(-4, 5) for stream in moving):
         return None
+    if _goes_down_columns(nest, oracle):
+        return None
     size, length = min(stream.size for stream in moving), nest.extents[-1]
     lane_bytes = 2 if nest.sums_short_products else nest.widest
     lanes = max(target.vector_bytes // lane_bytes, _ROWS_AT_ONCE)
     is_light = nest.folds_integers and nest.work <= 2 and any(s.strides[-1] == 1 for s in moving)
-    if is_light and oracle.suggests(fn.le(_LONG_ROW_BYTES, length * size)):
+    if is_light and oracle.suggests(fn.le(_LONG_ROW_BYTES, length * size * len(moving))):
         return None
     fits = fn.all_of(fn.le(max(lanes, SHORT), length), fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))
     shape = (*[1] * (nest.rank - 2), _ROWS_AT_ONCE, lanes)

@@ -9,10 +9,9 @@ from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.shapes import LIGHT_WORK, fastest_first
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
-PAGE = 4096
 # An array of this size does not stay in the cache.
 _HUGE_BYTES = 24 << 20
 # Rows that are a multiple of this apart compete for the same few places in the cache.
@@ -207,13 +206,15 @@ class LoopOrder:
             return loops
         row = fn.absolute(main.strides[axis]) * main.size
         height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
-        if len(self.large) > 1 and rows_clash(main, axis, self.oracle):
+        far = (s for s in self.large if self.stride_bytes(s, axis) > LONG_RUN)
+        clashing = sum(rows_clash(stream, axis, self.oracle) for stream in far)
+        if clashing > 1:
             height = max(height // 2, self.steps[axis])
         is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
         is_slow = (
             is_wide or main.size < 4 or len(self.large) > 1 or self.outgrows_cache(main, times=2)
         )
-        least = 2 * height if is_slow else _TALL_BLOCKS * height
+        least = height * (_TALL_BLOCKS if not is_slow else 1 if clashing else 2)
         if not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
             return loops
         return [*loops[: below[0]], Loop(axis, height), *loops[below[0] :]]

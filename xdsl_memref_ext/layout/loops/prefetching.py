@@ -8,8 +8,8 @@ from math import prod
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
-from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, Loop, LoopOrder
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE
 
 _HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
 _SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048

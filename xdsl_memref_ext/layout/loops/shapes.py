@@ -5,7 +5,7 @@ from math import gcd, prod
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
-from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.layout.loops.target import CACHE_WAYS, PAGE, Target
 
 _MAX_REGISTERS = 32
 _MAX_UNROLLED = 32
@@ -20,6 +20,12 @@ SHORT_ROW = 64
 def fastest_first(stream: Stream, axes: range, oracle: Oracle) -> list[int]:
     moving = [axis for axis in reversed(axes) if stream.strides[axis] != 0]
     return sorted(moving, key=lambda axis: abs(oracle.value(stream.strides[axis])))
+
+
+def has_page_rows(stream: Stream, axis: int, oracle: Oracle) -> bool:
+    """Then the first cache holds a line from only `CACHE_WAYS` of them."""
+    row = stream.strides[axis] * stream.size
+    return row != 0 and oracle.suggests(fn.eq(fn.mod(row, PAGE), 0))
 
 
 class Shapes:
@@ -118,6 +124,9 @@ class Shapes:
         for axis in reversed(self.ordered[len(self.uneven) :]):
             extent = self.oracle.pin_if_within(self.nest.extents[axis])
             if not isinstance(extent, int) or prod(shape[axis:]) * extent > _MAX_UNROLLED // 2:
+                return
+            crowded = (has_page_rows(s, axis, self.oracle) for s in self.nest.in_memory)
+            if extent > CACHE_WAYS and any(crowded):
                 return
             shape[axis] = extent
 

@@ -7,7 +7,8 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
-from xdsl_memref_ext.layout.loops.order import PAGE, LoopOrder
+from xdsl_memref_ext.layout.loops.order import LoopOrder
+from xdsl_memref_ext.layout.loops.shapes import has_page_rows
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Shift, Tile
 
@@ -93,11 +94,6 @@ def stacked(tile: Tile, free: range, oracle: Oracle, target: Target) -> Tile:
     axis = min(options, key=lambda axis: _loads(options[axis]))
     is_better = _is_worth_it(tile, options[axis], LoopOrder(tile, free, oracle, target))
     # Rows of whole pages compete for the cache, which holds those of one output but not of four.
-    moves = (stream.strides[axis] * stream.size for stream in nest.in_memory)
-    are_apart = (fn.ne(fn.mod(move, PAGE), 0) for move in moves if move != 0 and rows > 2)
-    fits = (
-        is_better
-        and all(map(oracle.suggests, are_apart))
-        and oracle.allows(fn.le(2 * rows, nest.extents[axis]))
-    )
+    crowded = (has_page_rows(stream, axis, oracle) for stream in nest.in_memory if rows > 2)
+    fits = is_better and not any(crowded) and oracle.allows(fn.le(2 * rows, nest.extents[axis]))
     return options[axis] if fits else tile

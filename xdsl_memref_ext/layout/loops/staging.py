@@ -13,10 +13,10 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
-from xdsl_memref_ext.layout.loops.order import LONG_RUN, PAGE, LoopOrder, rows_clash
+from xdsl_memref_ext.layout.loops.order import LONG_RUN, LoopOrder, rows_clash
 from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.view import dense
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-CACHE_LINE = 64
+CACHE_LINE, PAGE = 64, 4096
 # The first cache holds this many lines whose addresses are a multiple of a page apart.
 CACHE_WAYS = 8
 # Every vector unit shuffles cheaply inside pieces of this many bytes.

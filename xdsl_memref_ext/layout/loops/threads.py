@@ -3,7 +3,8 @@
 from math import inf
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.order import PAGE, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.order import Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.target import PAGE
 
 # Starting a thread takes about as long as this much of the largest stream, or of arithmetic.
 _BYTES_PER_THREAD, _INSTRUCTIONS_PER_THREAD = 4 << 20, 2 << 20

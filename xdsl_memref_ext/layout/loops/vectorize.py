@@ -8,7 +8,13 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.order import rows_clash
-from xdsl_memref_ext.layout.loops.shapes import BUSY_VECTORS, LIGHT_WORK, Shapes, fastest_first
+from xdsl_memref_ext.layout.loops.shapes import (
+    BUSY_VECTORS,
+    LIGHT_WORK,
+    Shapes,
+    fastest_first,
+    has_page_rows,
+)
 from xdsl_memref_ext.layout.loops.stacking import stacked
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, CACHE_WAYS, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
@@ -155,6 +161,12 @@ class _Search(Shapes):
     def _unrolled(self, tile: Tile) -> Tile:
         if tile.lead not in self.free or tile.nest.extents[tile.lead] == tile.shape[tile.lead]:
             return tile
+        crowded = [
+            s for s in self._transposed_rows(tile) if has_page_rows(s, tile.lead, self.oracle)
+        ]
+        # Half a vector is better than lines that are lost before their end is read.
+        if len(crowded) > 1 and crowded[0].size == 4 == tile.lanes:
+            return replace(tile, copies=1)
         if tile.width * self.nest.widest >= self.target.vector_bytes:
             wanted = self._wanted_copies(tile)
             if wanted > 1 and (rows := self._most_rows(tile)) is not None:
