@@ -144,3 +144,45 @@ def test_recurrences_take_several_rows_but_few_if_they_compete_for_the_cache(dat
     a = buffer_of(20 * (columns - 4), "f4").reshape(20, -1)
     text = kernel_text(kind, kind, recurrence(data.draw, "f32", [1, 2]))
     assert 4 <= checked_tile(text, a, np.ones((20, columns), "f4"), vector_bytes=32).width <= most
+
+
+def test_folds_into_neighbouring_elements():
+    updates = (
+        f"""%old{k} = affine.load %out[%i, {k}] : !out
+        %new{k} = arith.{how} %old{k}, %x : i32
+        affine.store %new{k}, %out[%i, {k}] : !out"""
+        for k, how in enumerate(["minsi", "maxsi"])
+    )
+    loop = f"affine.for %j = 0 to %n {{ %x = affine.load %a[%i, %j] : !a {' '.join(updates)} }}"
+    a, out = buffer_of(9 * 40, "i4").reshape(9, 40), np.zeros((9, 2), "i4")
+    assert checked_tile(kernel_text("memref<?x?xi32>", "memref<?x2xi32>", loop), a, out).folds_along
+    np.testing.assert_array_equal(out.T, [a.min(1), a.max(1)])
+
+
+@pytest.mark.parametrize("places", [("0, %i", "1, %i"), ("%i, 0", "%i, 1")])
+def test_a_term_sees_a_store_before_its_loop(places):
+    loop = f"""%first = affine.load %a[%i, 0] : !a
+    affine.store %first, %out[{places[0]}] : !out
+    %total = affine.for %j = 0 to %n iter_args(%sum = %first) -> i32 {{
+      %x = affine.load %a[%i, %j] : !a
+      %y = affine.load %out[{places[0]}] : !out
+      %term = arith.subi %x, %y : i32
+      %next = arith.addi %sum, %term : i32
+      affine.yield %next : i32
+    }}
+    affine.store %total, %out[{places[1]}] : !out"""
+    kind, a = "memref<?x?xi32>", buffer_of(9 * 40, "i4").reshape(9, 40)
+    checked_tile(kernel_text(kind, kind, loop), a, np.zeros((9, 9), "i4"))
+
+
+@pytest.mark.parametrize("pitch", [12, 17, 20])
+def test_a_recurrence_over_records_with_a_load_between_its_ends(pitch):
+    loop = """affine.for %j = 0 to 4 {
+      %x = affine.load %out[%i, %j, 10] : !out
+      %y = affine.load %out[%i, %j, 0] : !out
+      %r = arith.addf %x, %y : f32
+      affine.store %r, %out[%i, %j + 1, 0] : !out
+    }"""
+    out = np.ones((50, 6, pitch), "f4")
+    checked_tile(kernel_text("memref<?x?xf32>", "memref<?x?x?xf32>", loop), out[:, 0].copy(), out)
+    np.testing.assert_array_equal(out[-1, :, 0], [1, 2, 3, 4, 5, 1])

@@ -277,7 +277,7 @@ def test_a_size_must_fit_the_storage_that_comes_with_it(steps):
     for point in np.ndindex(NUMBERS.shape):
         assert tuple(read(panels, *point, 6)) == (NUMBERS[point], 6)
     for size in (7, 2**62):
-        with pytest.raises(ext.RuntimeCheckError, match="out of bounds for axis 0 of size 18"):
+        with pytest.raises(ext.RuntimeCheckError, match=r"axis 0 of (size 18|its storage \(18)"):
             read(panels, 0, size - 1, size)
 
 

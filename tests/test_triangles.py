@@ -102,3 +102,25 @@ def test_a_triangle_without_a_transposition_leaves_the_plans_to_its_rows():
     np.testing.assert_array_equal(b, np.tril(a, -1))
     whole, *rows = plans_of(kernel)
     assert not whole.schedules and rows and all(plan.schedules for plan in rows)
+
+
+def test_an_empty_sum_still_stores_its_first_value():
+    text = """func.func @kernel(%a: memref<?x?x?xf32>, %out: memref<?x?xf32>) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1.0 : f32
+      %batches = memref.dim %a, %c0 : memref<?x?x?xf32>
+      %n = memref.dim %a, %c1 : memref<?x?x?xf32>
+      scf.for %b = %c0 to %batches step %c1 { scf.for %i = %c0 to %n step %c1 {
+        %total = scf.for %j = %c0 to %i step %c1 iter_args(%sum = %one) -> f32 {
+          %x = memref.load %a[%b, %i, %j] : memref<?x?x?xf32>
+          %next = arith.addf %sum, %x : f32
+          scf.yield %next : f32
+        }
+        memref.store %total, %out[%b, %i] : memref<?x?xf32>
+      } }
+      return
+    }"""
+    with eager_planner():
+        ext.jit(text).kernel(np.ones((99, 2, 2), "f4"), out := np.zeros((99, 2), "f4"))
+    np.testing.assert_array_equal(out, [[1, 2]] * 99)

@@ -74,7 +74,7 @@ def plan_box(
         nest, ordered = merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
-    if nest.folds_freely and (made := plan_folds(nest, axes, oracle, target)):
+    if nest.folds and (made := plan_folds(nest, axes, oracle, target)):
         return made
     if not axes:
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)

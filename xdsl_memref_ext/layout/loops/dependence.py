@@ -276,6 +276,9 @@ def recurrence_axis(nest: Nest, oracle: Oracle) -> int | None:
         return None
     if store.size < 4 and abs(stride) > 1:
         return None
+    # With an unknown stride, a tile could not tell that two of its accesses meet.
+    if any(len(s.offsets) > 1 and not isinstance(s.strides[axes[0]], int) for s in nest.written):
+        return None
     are_independent = all(
         _are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)
     ) and all(_never_returns(nest, stream, 0, oracle, but_along=axes[0]) for stream in nest.written)

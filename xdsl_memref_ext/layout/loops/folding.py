@@ -17,10 +17,12 @@ _ROWS_AT_ONCE = 4
 
 
 def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
-    """A running value has one load and one store. With more, a term may be that same value."""
-    accesses = Counter(position for position, _ in nest.places)
-    return nest.folds_freely and all(
-        accesses[position] <= 2 * len(stream.stores)
+    """No term may be a result. With more than one load and one store, a result has two folds."""
+    if not nest.folds or any(nest.streams[nest.places[k][0]].stores for k in nest.term_loads):
+        return False
+    accesses = Counter(nest.places)
+    return all(
+        all(accesses[position, offset] <= 2 for offset in stream.stores)
         and all(stream.strides[axis] == 0 for axis in ordered)
         for position, stream in enumerate(nest.streams)
         if stream.stores

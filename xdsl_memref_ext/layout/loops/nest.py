@@ -91,8 +91,11 @@ class Nest:
     widest: int = 1
     # How many values the inner loops carry or update, if those may wait in scratch memory.
     running: int = 0
-    # Its body only folds terms that may come in any order, or only such terms that are integers.
-    folds_freely: bool = False
+    # If its body only folds terms that may come in any order: the result of each such step, and
+    # which operand is the running value. The terms come from the accesses in `term_loads`.
+    folds: tuple[tuple[int, int], ...] = ()
+    term_loads: tuple[int, ...] = ()
+    # All of those terms are integers.
     folds_integers: bool = False
     # It only adds up absolute values.
     sums_distances: bool = False

@@ -150,7 +150,7 @@ class _Prefetcher:
         """LLVM vectorizes the innermost loop, so the lines for a block of it are fetched first."""
         axis = self.nest.rank - 1
         moves = [self.order.stride_bytes(stream, a) for a, _ in self.trips]
-        if not (self.nest.folds_freely and self._is_dense(stream) and self.trips[-1][0] == axis):
+        if not (self.nest.folds and self._is_dense(stream) and self.trips[-1][0] == axis):
             return None
         if moves != sorted(moves, reverse=True) or not 0 < moves[-1] < CACHE_LINE:
             return None

@@ -65,7 +65,7 @@ def _is_worth_it(tile: Tile, taller: Tile, order: LoopOrder) -> bool:
         return after < 0.75 * before
     # Where each product is added to the output, the rows have nothing but loads in common.
     is_widened = any(stream.size < nest.widest for stream in nest.in_memory)
-    saves_work = is_widened or nest.folds_freely or nest.has_slow_fold or not order.store.loads
+    saves_work = is_widened or nest.folds or nest.has_slow_fold or not order.store.loads
     if saves_work and before - after >= _MANY_LOADS and before > 2 * _MANY_LOADS:
         return True
     times = 2 if saves_work and after <= 0.6 * before else 32

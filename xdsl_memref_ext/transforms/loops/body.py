@@ -119,3 +119,6 @@ class LoopNest:
 
 class Unplannable(Exception):
     """Says why a nest is left to LLVM."""
+
+
+MOVING_BOUNDS = "the bounds of a loop depend on an outer loop"

@@ -109,10 +109,6 @@ def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) 
     return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE | quick)
 
 
-def free_folds(body: Body, nest: Nest) -> dict[int, int]:
-    return _folds(body, nest, range(0), _INTEGER_FOLDS | _FLOAT_FOLDS)
-
-
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
@@ -131,9 +127,13 @@ def with_folds(nest: Nest, body: Body) -> Nest:
 
     sums = _folds(body, nest, range(0), {"arith.addi"})
     products = [computes[result].operands[1 - side] for result, side in sums.items()]
+    free = _folds(body, nest, range(0), _INTEGER_FOLDS | _FLOAT_FOLDS)
+    terms = (computes[result].operands[1 - side] for result, side in free.items())
+    for_terms = needed_for(body.inner, terms, stores=False)
     return replace(
         nest,
-        folds_freely=0 < running == len(free_folds(body, nest)),
+        folds=tuple(free.items()) if running == len(free) else (),
+        term_loads=tuple(step.access for step in for_terms if isinstance(step, Load)),
         folds_integers=0 < running == count(_INTEGER_FOLDS),
         sums_distances=0 < running == len(sums) and "math.absi" in names,
         sums_short_products=0 < running == len(products) and all(map(is_short_product, products)),

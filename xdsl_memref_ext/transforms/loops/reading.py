@@ -24,7 +24,7 @@ from xdsl_memref_ext.transforms.induction import (
     accessed_memref,
     loop_bounds,
 )
-from xdsl_memref_ext.transforms.loops.body import Load, LoopNest, Store, Unplannable
+from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, Load, LoopNest, Store, Unplannable
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.module_symbols import IN_PIECES
@@ -310,6 +310,8 @@ def _read_round_inner_loops(
     for value in handed:
         tracer.hand_on(value)
     nest = tracer.finish(outer_count)
+    if nest.limit and any(stride != 0 for stride in nest.limit.strides[nest.rank - nest.inner :]):
+        raise Unplannable(MOVING_BOUNDS)
     strides = [
         stride for stream in nest.written for stride in stream.strides[nest.rank - nest.inner :]
     ]

@@ -15,7 +15,6 @@ from xdsl_memref_ext.layout.loops.nest import Ragged
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, needed_for, new_name, operands_of
-from xdsl_memref_ext.transforms.loops.folds import free_folds
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
@@ -59,7 +58,7 @@ class RowFolds(TileBody):
     def __init__(
         self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: Named, scratch: Num
     ) -> None:
-        tile, nest, sides = schedule.tile, schedule.tile.nest, free_folds(body, schedule.tile.nest)
+        tile, nest, sides = schedule.tile, schedule.tile.nest, dict(schedule.tile.nest.folds)
         self.folds: list[_Fold] = []
         steps = list(body.inner)
         for position, step in enumerate(steps):

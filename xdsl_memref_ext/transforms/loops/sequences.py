@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
-from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
+from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.reading import (
     body_ops,
     is_nest,
@@ -43,7 +43,7 @@ def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
             continue
         trace_nest(tracer, part, handed)
         if found.nests[0].limit:
-            raise Unplannable("the bounds of a loop depend on an outer loop")
+            raise Unplannable(MOVING_BOUNDS)
         if tracer.has_split_first_axis or any(s.strides[0] == 0 for s in found.nests[0].written):
             raise Unplannable("its iterations depend on one another")
     if len(found.nests) < 2:

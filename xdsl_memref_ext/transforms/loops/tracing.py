@@ -31,6 +31,7 @@ from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.induction import Bounds
 from xdsl_memref_ext.transforms.loops.body import (
+    MOVING_BOUNDS,
     Body,
     Compute,
     Load,
@@ -75,7 +76,7 @@ class Tracer:
 
     def invariant(self, number: Num) -> Num:
         if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
-            raise Unplannable("the bounds of a loop depend on an outer loop")
+            raise Unplannable(MOVING_BOUNDS)
         return number
 
     def new_axis(self, extent: Num) -> Num:

@@ -1,7 +1,6 @@
 """A tiled memref becomes its storage, and each access applies the layout map."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 from xdsl.dialects import builtin
@@ -15,7 +14,7 @@ from xdsl_memref_ext.dialects.view_semantics import mixed, result_type
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.flat import size_at
-from xdsl_memref_ext.layout.requirements import has_sizes, in_bounds
+from xdsl_memref_ext.layout.requirements import Requirement, has_sizes, in_bounds
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.transforms.channels import OUT, Slot
 from xdsl_memref_ext.transforms.checks.check_op import CHECKED, emit_check, subject_of
@@ -159,10 +158,11 @@ class _Untiler(Boundaries):
             self.fitting.add(pack)
             sizes = mixed(kind.get_shape(), iter(given), symbolic.number)
             is_empty = fn.any_of(*(fn.le(size, 0) for size in sizes))
-            for ends in zip(*tiled_types.storage_ranges(kind, sizes, ())):
-                for need in in_bounds(ends, bounds):
-                    need = replace(need, condition=fn.any_of(is_empty, need.condition))
-                    emit_check(Emitter(pack, symbolic), self.symbols, subject, need)
+            for axis, ends in enumerate(tiled_types.storage_ranges(kind, sizes, ())):
+                fits = fn.all_of(*(fn.in_range(end, bounds[axis]) for end in ends))
+                message = f"uses a memref that is too large for axis {axis} of its storage ({{}})"
+                need = Requirement(fn.any_of(is_empty, fits), message, (bounds[axis],))
+                emit_check(Emitter(pack, symbolic), self.symbols, subject, need)
 
     def finish(self) -> None:
         for pack in self.packs.values():
