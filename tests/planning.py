@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import caching, order, staging, strips
+from xdsl_memref_ext.layout.loops import caching, order, row_blocks, staging, strips
 from xdsl_memref_ext.layout.loops import threads as sharing
 from xdsl_memref_ext.runtime import sites
 from xdsl_memref_ext.transforms.loops import neighbours
@@ -60,6 +60,7 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
             order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40
         ),
         patch.multiple(caching, PAGE=page, _TURN_BYTES=page),
+        patch.object(row_blocks, "PAGE", page),
         patch.multiple(sharing, PAGE=8, _PAGES_PER_THREAD=1, _BYTES_PER_THREAD=64),
     ):
         yield

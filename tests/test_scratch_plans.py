@@ -218,3 +218,13 @@ def test_crowded_stores_are_staged_even_if_the_tile_takes_whole_axes():
         (kernel := ext.jit(copy_text(6, "i8")).kernel)(a, out := np.zeros(a.shape, "i1"))
     np.testing.assert_array_equal(out, a)
     assert plans_of(kernel)[0].schedules[0].stages
+
+
+def test_an_input_is_staged_if_its_lines_would_be_lost_between_tiles():
+    source = buffer_of(32 * 256, "c16").reshape(32, 16, 16).transpose(2, 1, 0)
+    with eager_planner(vector_bytes=32):
+        kernel = ext.jit(copy_text(3, "complex<f64>")).kernel
+        kernel(source, out := np.zeros(source.shape, "c16"))
+    np.testing.assert_array_equal(out, source)
+    (schedule,) = plans_of(kernel)[0].schedules
+    assert schedule.stages and schedule.scratch_bytes <= 32 << 10

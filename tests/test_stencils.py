@@ -106,3 +106,11 @@ def test_a_long_integer_product_is_vectorized_across_its_outputs():
     }"""
     a, b = buffer_of(2 * 100 * 100, "i1").reshape(2, 100, 100)
     assert planned_tile(text, [a, b, np.zeros((100, 100), "i4")]).width >= 8
+
+
+def test_a_kernel_with_many_vectors_aligns_its_stack():
+    loads = [f"%a[%i + {p}, %j + {q}]" for p, q in np.ndindex(5, 5)]
+    sums = [f"%s{k} = arith.mulf %s{k - 1}, %v{k} : f32" for k in range(1, len(loads))]
+    body = "\n".join(["%s0 = arith.negf %v0 : f32", *sums, "%r = arith.negf %s24 : f32"])
+    module = ext.jit(stencil("memref<?x?xf32>", loads, body))
+    assert "alignstack(64)" in module.llvm_ir

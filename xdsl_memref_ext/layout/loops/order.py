@@ -18,11 +18,9 @@ _HUGE_BYTES = 24 << 20
 _CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
 LONG_RUN = 256
-_ROWS_AT_ONCE = 8
-# Short rows stay in the cache unless there are this many blocks of them.
-_TALL_BLOCKS = 32
 # One line from each of this many rows stays in the second cache.
 _CACHED_COLUMN = 4096
+# In elements. Shorter rows of an input are best read in their order.
 _SHORT_INPUT_ROW = 128
 
 
@@ -180,41 +178,3 @@ class LoopOrder:
             return loops
         outer = (Loop(a, self.steps[a] * (rows if a == axis else 1)) for a in read[shared:][::-1])
         return [*outer, *loops[-shared - 1 :]]
-
-    def with_row_blocks(self, loops: list[Loop]) -> list[Loop]:
-        """Down a column, a sum would use a few bytes of each row. It takes some rows at a time."""
-        axis, main = self.free.stop, max(self.large, key=self.reach)
-        if (
-            axis == self.nest.rank
-            or self.nest.ragged
-            or self.nest.limit
-            or _ROWS_AT_ONCE % self.steps[axis]
-        ):
-            return loops
-        # LLVM finds the one instruction for such a sum only if that runs to its end.
-        if self.nest.sums_distances and self.tile.width == 1:
-            return loops
-        moves = (stride for stream in self.nest.written for stride in stream.strides[axis:])
-        if self.nest.inner and (not self.nest.running or any(stride != 0 for stride in moves)):
-            return loops
-        below = [
-            k
-            for k, loop in enumerate(loops)
-            if 0 < self.stride_bytes(main, loop.axis) < self.stride_bytes(main, axis)
-        ]
-        if not below:
-            return loops
-        row = fn.absolute(main.strides[axis]) * main.size
-        height = _ROWS_AT_ONCE * max(2 * PAGE // (_ROWS_AT_ONCE * self.oracle.value(row)), 1)
-        far = (s for s in self.large if self.stride_bytes(s, axis) > LONG_RUN)
-        clashing = sum(rows_clash(stream, axis, self.oracle) for stream in far)
-        if clashing > 1:
-            height = max(height // 2, self.steps[axis])
-        is_wide = self.oracle.suggests(fn.lt(PAGE // 4, row))
-        is_slow = (
-            is_wide or main.size < 4 or len(self.large) > 1 or self.outgrows_cache(main, times=2)
-        )
-        least = height * (_TALL_BLOCKS if not is_slow else 1 if clashing else 2)
-        if not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
-            return loops
-        return [*loops[: below[0]], Loop(axis, height), *loops[below[0] :]]

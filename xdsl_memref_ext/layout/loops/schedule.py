@@ -12,6 +12,7 @@ from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.prefetching import Prefetch, Sweep, prefetches
+from xdsl_memref_ext.layout.loops.row_blocks import with_row_blocks
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.threads import split
 from xdsl_memref_ext.layout.loops.tiles import Tile
@@ -103,7 +104,7 @@ def _narrower(tile: Tile, loops: list[Loop]) -> tuple[int, ...]:
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:
     cache = CacheUse(tile, free, oracle, target)
     aligned, streaming = cache.alignment_and_streaming()
-    loops = cache.with_row_blocks(cache.order(streaming=streaming > 0))
+    loops = with_row_blocks(cache, cache.order(streaming=streaming > 0))
     sharing = split(cache, loops)
     prefetch = prefetches(cache, loops, threaded_axis=sharing[0])
     # Stores past the cache are very slow along several paths.

@@ -120,13 +120,18 @@ class Shapes:
         count, points = prod(map(self.oracle.value, moving)), self.oracle.value(self.nest.points)
         return not (stream.stores or self.ordered) and count <= SHORT < points // SHORT
 
+    def _has_distant_rows(self, axis: int) -> bool:
+        """Many of them at once would compete for the cache, or for the hardware's prefetcher."""
+        streams, oracle = self.nest.in_memory, self.oracle
+        far = sum(abs(oracle.value(s.strides[axis])) * s.size > PAGE for s in streams)
+        return far > 1 or any(has_page_rows(stream, axis, oracle) for stream in streams)
+
     def _unroll_short_loops(self, shape: list[int]) -> None:
         for axis in reversed(self.ordered[len(self.uneven) :]):
             extent = self.oracle.pin_if_within(self.nest.extents[axis])
             if not isinstance(extent, int) or prod(shape[axis:]) * extent > _MAX_UNROLLED // 2:
                 return
-            crowded = (has_page_rows(s, axis, self.oracle) for s in self.nest.in_memory)
-            if extent > CACHE_WAYS and any(crowded):
+            if extent > CACHE_WAYS and self._has_distant_rows(axis):
                 return
             shape[axis] = extent
 

@@ -86,22 +86,24 @@ class Tracer:
         return self.counters[-1].expr
 
     def loop_index(self, bounds: Bounds) -> Num:
-        """A new axis. If a bound moves with an outer loop, it gets its widest range and a limit."""
         lower, upper, step = map(self.resolved, (bounds.lower, bounds.upper, bounds.step))
         moving = symbols_of(upper - lower).intersection(self.counters)
         if len(moving) == step == 1 and not any(stream.is_limit for _, stream in self._accesses):
-            last = self.extents[self.counters.index(counter := moving.pop())] - 1
-            (falls, first), (rises, end) = (
-                split_linear(n, counter) or (2, 0) for n in (lower, upper)
-            )
-            if {falls, rises} in ({0, 1}, {0, -1}):
-                first, end = first - last * (falls == -1), end + last * (rises == 1)
-                index = self.invariant(first) + self.new_axis(end - first)
-                limit = index - lower if falls else upper - 1 - index
-                self._access(limit, Stream(0, (), 1, is_limit=True))
-                return index
+            return self._triangular_index(lower, upper, moving.pop())
         self.found.positive.append(self.invariant(step))
         return lower + self.new_axis(bounds.trips) * step
+
+    def _triangular_index(self, lower: Num, upper: Num, outer: Symbol) -> Num:
+        """One bound moves with the `outer` loop. The axis gets its widest range, and a limit."""
+        starts, ends = (split_linear(bound, outer) for bound in (lower, upper))
+        if not starts or not ends or {starts[0], ends[0]} not in ({0, 1}, {0, -1}):
+            raise Unplannable(MOVING_BOUNDS)
+        last = self.extents[self.counters.index(outer)] - 1
+        first, end = starts[1] - last * (starts[0] == -1), ends[1] + last * (ends[0] == 1)
+        index = self.invariant(first) + self.new_axis(end - first)
+        limit = upper - 1 - index if starts[0] == 0 else index - lower
+        self._access(limit, Stream(0, (), 1, is_limit=True))
+        return index
 
     def resolved(self, number: Num) -> Num:
         """`number` in terms of the counters, and of values from outside the nest."""
