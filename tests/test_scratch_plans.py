@@ -29,7 +29,8 @@ from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("shape", [(4096, 4096), (4096, 300), (300, 4096)])
-def test_bytes_in_rows_a_page_apart_are_transposed_in_blocks(shape, threads):
+def test_bytes_in_rows_a_page_apart_are_transposed_in_blocks(shape, threads, monkeypatch):
+    monkeypatch.setattr("xdsl_memref_ext.backend.machine._x86_vector_bytes", lambda _: 32)
     a = buffer_of(shape[0] * shape[1] + 5, "i1")[5:].reshape(shape)
     out = np.zeros(shape[::-1], "i1")
     (kernel := ext.jit(copy_text(2, "i8"), threads=threads).kernel)(a.T, out)
