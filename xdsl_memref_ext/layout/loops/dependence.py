@@ -84,13 +84,10 @@ def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
     """Whether the streams are on the two sides of a diagonal, and meet at most on it."""
     if not (limit := nest.limit) or nest.ragged or a.is_hoisted or b.is_hoisted:
         return False
-    axes = sorted(
-        (k for k in range(nest.rank) if limit.strides[k] != 0),
-        key=lambda k: oracle.value(limit.strides[k]),
-    )
-    if [limit.strides[k] for k in axes] != [-1, 1] or (a.size, a.offsets) != (b.size, b.offsets):
+    moves = [stride for stride in limit.strides if stride != 0]
+    if moves not in ([1, -1], [-1, 1]) or (a.size, a.offsets) != (b.size, b.offsets):
         return False
-    column, row = axes
+    row, column = limit.strides.index(1), limit.strides.index(-1)
     mirrored = list(a.strides)
     mirrored[row], mirrored[column] = a.strides[column], a.strides[row]
     along = (a.strides[row] - a.strides[column]) * a.size
@@ -106,9 +103,8 @@ def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
     extents = list(nest.extents)
     for axis, other, start in ((row, column, shift), (column, row, -shift)):
         extents[axis] = fn.maximum(nest.extents[axis], nest.extents[other] + start) - min(start, 0)
-    return oracle.allows(needs) and _never_returns(
-        replace(nest, extents=tuple(extents)), a, 0, oracle
-    )
+    square = replace(nest, extents=tuple(extents))
+    return oracle.allows(needs) and _never_returns(square, a, 0, oracle)
 
 
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
@@ -279,7 +275,7 @@ def recurrence_axis(nest: Nest, oracle: Oracle) -> int | None:
     # With an unknown stride, a tile could not tell that two of its accesses meet.
     if any(len(s.offsets) > 1 and not isinstance(s.strides[axes[0]], int) for s in nest.written):
         return None
-    are_independent = all(
-        _are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)
-    ) and all(_never_returns(nest, stream, 0, oracle, but_along=axes[0]) for stream in nest.written)
-    return axes[0] if are_independent else None
+    if not all(_are_apart(nest, a, b, 0, oracle) for a, b in _clashing_pairs(nest)):
+        return None
+    keep_to_rows = (_never_returns(nest, s, 0, oracle, but_along=axes[0]) for s in nest.written)
+    return axes[0] if all(keep_to_rows) else None

@@ -17,7 +17,7 @@ _ROWS_AT_ONCE = 4
 
 
 def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
-    """No term may be a result. With more than one load and one store, a result has two folds."""
+    """No term may read a result, and no element may be the result of two folds."""
     if not nest.folds or any(nest.streams[nest.places[k][0]].stores for k in nest.term_loads):
         return False
     accesses = Counter(nest.places)

@@ -95,7 +95,7 @@ class Nest:
     # which operand is the running value. The terms come from the accesses in `term_loads`.
     folds: tuple[tuple[int, int], ...] = ()
     term_loads: tuple[int, ...] = ()
-    # All of those terms are integers.
+    # All those terms are integers.
     folds_integers: bool = False
     # It only adds up absolute values.
     sums_distances: bool = False

@@ -140,13 +140,11 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     if is_usable and all(any(set(cut.axes) <= kind for kind in kinds) for cut in nest.ragged):
         parts = boxes(nest, free, oracle)
         return [plan_box(box, fixed or 0, free, oracle, target) for box in parts], ""
-    if (
-        nest.is_copy
-        and not nest.limit
-        and (halves := _plan_overlapping_copy(original, oracle, target))
-    ):
+    if nest.limit:
+        return [], _BY_ROWS
+    if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):
         return halves, ""
-    if nest.is_copy or nest.ragged or nest.limit or not hoisted_loads_are_safe(nest, oracle):
+    if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
         return [], _DEPENDENT
     tile = Tile(nest, (1,) * nest.rank, nest.rank - nest.inner)
     return [Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], _DEPENDENT
