@@ -48,7 +48,7 @@ class Shapes:
     def _short_row(self) -> int | None:
         """An axis of a few vectors along which all streams go. A loop over it would cost much."""
         axis, nest = self.free[-1], self.nest
-        if nest.rank == 1 or nest.work > LIGHT_WORK:
+        if nest.rank == 1 or nest.work > LIGHT_WORK * len(nest.written):
             return None
         if any(stream.strides[axis] not in (-2, -1, 0, 1, 2) for stream in nest.in_memory):
             return None
