@@ -151,6 +151,16 @@ def check_against_written(text, dtype, placement, machine):
     return plans_of(kernel)
 
 
+def checked_tile(text, *arrays, **machine):
+    """The first tile that is planned. The last array must get the bits that the loops give it."""
+    *inputs, out = arrays
+    as_written(text)(*inputs, expected := out.copy())
+    with eager_planner(**machine):
+        (kernel := ext.jit(text).kernel)(*arrays)
+    assert out.tobytes() == expected.tobytes()
+    return plans_of(kernel)[0].schedules[0].tile
+
+
 def copy_text(rank, element):
     kind = strided(rank, element)
     return f"func.func @kernel(%a: {kind}, %b: {kind}) {{\n memref.copy %a, %b : {kind} to {kind}\n return\n}}"

@@ -9,16 +9,12 @@ from planning import (
     MACHINES,
     REAL_ELEMENTS,
     arithmetic,
-    as_written,
     buffer_of,
     check_against_written,
-    eager_planner,
+    checked_tile,
     placements,
-    plans_of,
     strided,
 )
-
-import xdsl_memref_ext as ext
 
 ROWS, COLUMNS = st.sampled_from([3, 4, 7, 18, 41]), st.sampled_from([5, 16, 17, 33, 64, 100, 257])
 INTEGER_FOLDS = ["addi", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui"]
@@ -36,14 +32,6 @@ def kernel_text(a, out, loops):
       affine.for %i = 0 to %m {{ {loops} }}
       return
     }}"""
-
-
-def checked_tile(text, a, out, **machine):
-    as_written(text)(a, expected := out.copy())
-    with eager_planner(**machine):
-        (kernel := ext.jit(text).kernel)(a, out)
-    assert out.tobytes() == expected.tobytes()
-    return plans_of(kernel)[0].schedules[0].tile
 
 
 def fold(how, name, running, term, kind):

@@ -9,12 +9,10 @@ from planning import (
     MACHINES,
     REAL_ELEMENTS,
     arithmetic,
-    as_written,
     buffer_of,
     check_against_written,
-    eager_planner,
+    checked_tile,
     placements,
-    plans_of,
     strided,
 )
 
@@ -78,15 +76,6 @@ def test_sums_of_products(data, height, width, window, op, element, machine):
     check_against_written(text, DTYPES[element], placement, machine)
 
 
-def planned_tile(text, arrays):
-    expected = [array.copy() for array in arrays]
-    as_written(text)(*expected)
-    with eager_planner(vector_bytes=32):
-        (kernel := ext.jit(text).kernel)(*arrays)
-    np.testing.assert_array_equal(arrays[-1], expected[-1])
-    return plans_of(kernel)[0].schedules[0].tile
-
-
 @pytest.mark.parametrize(("side", "second", "leaders"), [(3, "a", 1), (5, "a", 1), (5, "b", 2)])
 def test_a_box_is_loaded_once_for_each_array(side, second, leaders):
     loads = [f"%{second if p > 2 else 'a'}[%i + {p}, %j + {q}]" for p, q in np.ndindex(side, side)]
@@ -94,7 +83,7 @@ def test_a_box_is_loaded_once_for_each_array(side, second, leaders):
     body = "\n".join(["%s0 = arith.negf %v0 : f32", *sums, f"%r = arith.negf %s{len(sums)} : f32"])
     a, b = buffer_of(2 * 50 * 70, "f4").reshape(2, 50, 70)
     out = np.zeros((51 - side, 71 - side), "f4")
-    tile = planned_tile(stencil("memref<?x?xf32>", loads, body), [a, b, out])
+    tile = checked_tile(stencil("memref<?x?xf32>", loads, body), a, b, out, vector_bytes=32)
     assert tile.is_stacked
     assert len(tile.nest.streams) - len(tile.shifts) == leaders + 1
 
@@ -105,7 +94,7 @@ def test_a_long_integer_product_is_vectorized_across_its_outputs():
       return
     }"""
     a, b = buffer_of(2 * 100 * 100, "i1").reshape(2, 100, 100)
-    assert planned_tile(text, [a, b, np.zeros((100, 100), "i4")]).width >= 8
+    assert checked_tile(text, a, b, np.zeros((100, 100), "i4"), vector_bytes=32).width >= 8
 
 
 def test_a_kernel_with_many_vectors_aligns_its_stack():

@@ -71,7 +71,8 @@ class _Search(Shapes):
     def best(self) -> Tile:
         narrowest = min(stream.size for stream in self.nest.in_memory)
         width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
-        width = min(width, self._scanned_rows() or width)
+        scanned_rows = self._scanned_rows()
+        width = min(width, scanned_rows or width)
         best: tuple[float, Tile] | None = None
         lanes = width
         while lanes:
@@ -86,7 +87,7 @@ class _Search(Shapes):
         if self._scatters(best[1]):
             return self._one_by_one()
         best[1].instructions = best[0]
-        return best[1] if self._scanned_rows() else self._unrolled(best[1])
+        return best[1] if scanned_rows else self._unrolled(best[1])
 
     def _scanned_rows(self) -> int | None:
         """How many to take at once, if it writes along rows. Each keeps lines in the cache."""

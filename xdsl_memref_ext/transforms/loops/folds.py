@@ -36,6 +36,10 @@ _EXTREMES = {
 }
 
 
+def _computes(body: Body) -> dict[int, Compute]:
+    return {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+
+
 def _as_extreme(step: Step, computes: Mapping[int, Step]) -> Step:
     if not isinstance(step, Compute) or step.op_type.name != "arith.select":
         return step
@@ -51,7 +55,7 @@ def _as_extreme(step: Step, computes: Mapping[int, Step]) -> Step:
 
 def name_extremes(body: Body) -> None:
     """A choice of the larger or the smaller of two integers becomes one step, which may fold."""
-    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+    computes = _computes(body)
     steps = [_as_extreme(step, computes) for step in body.inner]
     if steps != body.inner:
         body.inner = needed_for(steps, (name for _, _, name in body.carried), stores=True)
@@ -65,7 +69,7 @@ def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int,
     """For the result of each step that only updates such a value, which operand is the value."""
     uses = Counter(name for step in body.inner for name in operands_of(step))
     uses.update(following for _, _, following in body.carried)
-    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+    computes = _computes(body)
 
     def before_bitcast(name: int) -> int:
         step = computes.get(name)
@@ -112,7 +116,7 @@ def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) 
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
-    computes = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+    computes = _computes(body)
     names = {step.op_type.name for step in computes.values()}
 
     def count(kinds: set[str]) -> int:

@@ -43,7 +43,7 @@ class Triangle:
         )
 
     def _one_by_one(self, origin: list[Num], edges: Ranges, axis: int) -> None:
-        nest, step = self.tile.nest, self.tile.steps[min(axis, self.tile.nest.rank - 1)]
+        nest = self.tile.nest
 
         def iteration(index: Num) -> None:
             self._one_by_one(
@@ -54,7 +54,7 @@ class Triangle:
             single = Schedule(Tile(nest, (1,) * nest.rank, axis), axis, in_order=True)
             with self.emit.when(fn.le(0, self.limit.address(origin))):
                 self.body_of(single).emit_tile(origin, {}, {})
-        elif step == 1:
+        elif (step := self.tile.steps[axis]) == 1:
             iteration(0)
         else:
             first, end = edges.get(axis, (0, step))
