@@ -86,6 +86,14 @@ class CacheUse(LoopOrder):
                 break
         return run if apart == 1 and self._writes_one_array() else 0
 
+    def _has_long_runs(self) -> bool:
+        """A short run is long enough for a wide target, if all runs start alike in their lines."""
+        if (run := self._written_run()) >= 2 * PAGE or not self.target.prefetches_far:
+            return run >= 2 * PAGE
+        jumps = [a for a in self.free if self.stride_bytes(self.store, a) >= run]
+        are_alike = self._is_multiple(self.store, jumps, CACHE_LINE)
+        return run >= LONG_RUN and run % CACHE_LINE == 0 and self.oracle.suggests(are_alike)
+
     def _writes_one_array(self) -> bool:
         gaps = (abs(self.oracle.value(s.base - self.store.base)) for s in self.nest.written)
         return max(gaps) < PAGE
@@ -111,10 +119,10 @@ class CacheUse(LoopOrder):
         is_aligned = (
             self.nest.written == [store] and self.nest.streams.index(store) in aligned.values()
         )
-        if not (is_aligned if crossing else self._written_run() >= 2 * PAGE):
+        if not (is_aligned if crossing else self._has_long_runs()):
             return 0
         # Lines that a long tile leaves half written are sent to memory in parts.
-        if not is_aligned and self.tile.size > _LONG_TILE:
+        if not is_aligned and self.tile.size > _LONG_TILE * (1 + 7 * self.target.has_masks):
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
         # The code tests where each tile starts, and knows the constant strides inside it.
@@ -145,7 +153,11 @@ class CacheUse(LoopOrder):
 
     def interleaved(self, loops: list[Loop]) -> list[Loop]:
         """Memory is faster along several distant paths at once than along one."""
-        if self.nest.is_in_strips or not self._takes_one_path(loops):
+        paths = _PATHS
+        if self.target.prefetches_far:
+            # It would take more paths for one long stride, and follow that out of the array.
+            paths = 2 // max(sum(bool(stream.loads) for stream in self.large), 1)
+        if paths < 2 or self.nest.is_in_strips or not self._takes_one_path(loops):
             return loops
         for position in reversed(range(len(loops))):
             axis, step = loops[position].axis, loops[position].step
@@ -157,5 +169,5 @@ class CacheUse(LoopOrder):
                 break
             block = step * max(_TURN_BYTES // (stride * step), 1)
             inner = loops[position + (block == step) :]
-            return [*loops[:position], Loop(axis, block, _PATHS), *inner]
+            return [*loops[:position], Loop(axis, block, paths), *inner]
         return loops

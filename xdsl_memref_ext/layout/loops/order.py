@@ -55,6 +55,19 @@ class LoopOrder:
     def stride_bytes(self, stream: Stream, axis: int) -> int:
         return abs(self.oracle.value(stream.strides[axis])) * stream.size
 
+    def bytes_per_point(self, stream: Stream) -> int:
+        moves = (self.stride_bytes(stream, axis) for axis in range(self.nest.rank))
+        return min(stream.size * len(stream.offsets), *filter(None, moves))
+
+    def has_gaps(self, stream: Stream) -> bool:
+        """Gaps are cheap to close along a row, and make a tile use little of each line."""
+        run = len(stream.offsets)
+        for axis in fastest_first(stream, self.free, self.oracle):
+            if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
+                return run * stream.size <= PIECE_BYTES
+            run = stride * self.oracle.value(self.nest.extents[axis])
+        return False
+
     def reach(self, stream: Stream) -> int:
         """About how many bytes the stream touches, even if it goes over them again."""
         lengths = map(self.oracle.value, self.nest.extents)

@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
+from xdsl_memref_ext.layout.loops.slabs import Slab, slab_of
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE
 
 _HEAVY_WORK, _HEAVY_INSTRUCTIONS_PER_LINE = 3, 24
@@ -62,7 +63,7 @@ class Sweep:
         ]
 
 
-Prefetch = int | Sweep
+Prefetch = int | Sweep | Slab
 """A number is how many bytes ahead of each load to fetch."""
 
 
@@ -71,8 +72,10 @@ def _lines_for(size: int) -> int:
 
 
 class _Prefetcher:
-    def __init__(self, order: LoopOrder, loops: list[Loop], threaded_axis: int | None) -> None:
-        self.threaded_axis = threaded_axis
+    def __init__(
+        self, order: LoopOrder, loops: list[Loop], threaded_axis: int | None, streaming: int
+    ) -> None:
+        self.threaded_axis, self.streaming = threaded_axis, streaming
         self.order, self.loops, self.oracle, self.nest = order, loops, order.oracle, order.nest
         # The axis and count of each loop that repeats, outermost first.
         self.trips: list[tuple[int, int]] = []
@@ -94,7 +97,7 @@ class _Prefetcher:
             if share < min(span, _PATHS**2 * _PATH_BYTES):
                 return False
         points = self.oracle.value(self.order.footprint(stream)) // len(stream.offsets)
-        return 0.75 <= points * self._bytes_per_point(stream) / (span * stream.size**2) <= 1.25
+        return 0.75 <= points * self.order.bytes_per_point(stream) / (span * stream.size**2) <= 1.25
 
     def _follows(self, stream: Stream, leader: Stream) -> bool:
         """Whether it comes a few rows behind, as in a stencil. Its lines are then there."""
@@ -107,10 +110,6 @@ class _Prefetcher:
         others = (other for other in self.order.large if other.loads and other is not stream)
         return bool(stream.loads) and all(self._follows(other, stream) for other in others)
 
-    def _bytes_per_point(self, stream: Stream) -> int:
-        moves = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
-        return min(stream.size * len(stream.offsets), *filter(None, moves))
-
     def _sweep(self, stream: Stream) -> Sweep | None:
         """For the one large input of a nest that goes through it about in memory order."""
         order = self.order
@@ -120,7 +119,7 @@ class _Prefetcher:
             return None
         if not self._leads_all_inputs(stream) or order.crossing():
             return None
-        size = self._bytes_per_point(stream) * prod(n for n, move in zip(taken, moves) if move)
+        size = self.order.bytes_per_point(stream) * prod(n for n, move in zip(taken, moves) if move)
         goes_down = moves[trips[-1][0]] > min(moves[axis] for axis, _ in trips)
         if goes_down:
             axis, count = trips.pop()
@@ -158,11 +157,13 @@ class _Prefetcher:
         return Sweep(_lines_for(size), block=_FOLD_BYTES // moves[-1])
 
     def _is_heavy(self, stream: Stream) -> bool:
-        """Long arithmetic keeps the processor from looking far ahead by itself."""
+        """Long arithmetic or a wait for stores keeps the processor from looking far ahead."""
         tile = self.order.tile
         per_line = tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
-        is_long = self.order.target.has_masks or per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
-        return is_long and self.nest.work * len(tile.instances) >= _HEAVY_WORK
+        computes = self.nest.work * len(tile.instances) >= _HEAVY_WORK
+        if self.order.target.prefetches_far:
+            return computes or not self.order.store.loads
+        return computes and per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
 
     def _jump(self, stream: Stream, axis: int, step: int) -> int:
         return self.oracle.value(stream.strides[axis]) * stream.size * step
@@ -194,25 +195,42 @@ class _Prefetcher:
             rows *= count if stream.strides[axis] != 0 else 1
         return 0
 
+    def _useful_sweep(self, stream: Stream) -> Sweep | None:
+        order = self.order
+        sweep = self._sweep_of_fold(stream) if order.tile.is_scalar else self._sweep(stream)
+        if sweep is None or (order.target.prefetches_far and not (sweep.piece and self.streaming)):
+            return None
+        # Rows that are read side by side are slow to come even from the last cache.
+        is_slow = order.large == [stream] and sweep.height > 1
+        is_large = order.is_huge(stream) or (is_slow and order.outgrows_cache(stream, times=2))
+        return sweep if is_large else None
+
+    def _comes_from_memory(self, stream: Stream) -> bool:
+        """A transposition suffers as soon as a few of its lines do."""
+        order = self.order
+        is_early = order.target.prefetches_far and order.crossing() and not order.has_gaps(stream)
+        return any(order.outgrows_cache(other, 4 if is_early else 1) for other in order.large)
+
     def choose(self, stream: Stream) -> Prefetch:
         order = self.order
         if stream.is_scratch or stream not in order.large:
             return 0
         if any(self._follows(stream, other) for other in order.large):
             return 0
-        sweep = self._sweep_of_fold(stream) if order.tile.is_scalar else self._sweep(stream)
-        # Rows that are read side by side are slow to come even from the last cache.
-        is_slow = sweep and order.large == [stream] and sweep.height > 1
-        if sweep and (order.is_huge(stream) or (is_slow and order.outgrows_cache(stream, times=2))):
+        if (sweep := self._useful_sweep(stream)) is not None:
             return sweep
-        if stream.stores or order.tile.is_scalar or (order.store.loads and order.crossing()):
+        if order.tile.is_scalar or (order.store.loads and order.crossing()):
             return 0
-        return self._distance(stream) if any(map(order.outgrows_cache, order.large)) else 0
+        if stream.stores and (self.streaming or not order.target.prefetches_far):
+            return 0
+        if not self._comes_from_memory(stream):
+            return 0
+        return slab_of(stream, order, self.loops) or self._distance(stream)
 
 
 def prefetches(
-    order: LoopOrder, loops: list[Loop], threaded_axis: int | None
+    order: LoopOrder, loops: list[Loop], threaded_axis: int | None, streaming: int
 ) -> dict[int, Prefetch]:
     """For the streams with these numbers."""
-    chosen = map(_Prefetcher(order, loops, threaded_axis).choose, order.nest.streams)
+    chosen = map(_Prefetcher(order, loops, threaded_axis, streaming).choose, order.nest.streams)
     return {position: prefetch for position, prefetch in enumerate(chosen) if prefetch}

@@ -106,7 +106,7 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     aligned, streaming = cache.alignment_and_streaming()
     loops = with_row_blocks(cache, cache.order(streaming=streaming > 0))
     sharing = split(cache, loops)
-    prefetch = prefetches(cache, loops, threaded_axis=sharing[0])
+    prefetch = prefetches(cache, loops, sharing[0], streaming)
     # Stores past the cache are very slow along several paths.
     if not streaming and not any(isinstance(p, Sweep) for p in prefetch.values()):
         loops = cache.interleaved(loops)

@@ -16,7 +16,7 @@ from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, LoopOrder, rows_clash
 from xdsl_memref_ext.layout.loops.schedule import Schedule, Stage, schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
-from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.view import dense
 
@@ -59,22 +59,14 @@ class _Stager(LoopOrder):
         super().__init__(direct.tile, range(direct.tile.nest.rank), oracle, target)
         self.streaming, self.loops = direct.streaming, direct.loops
 
-    def _has_gaps(self, stream: Stream) -> bool:
-        """Gaps are cheap to close along a row, and make a tile use little of each line."""
-        run = len(stream.offsets)
-        for axis in fastest_first(stream, self.free, self.oracle):
-            if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
-                return run * stream.size <= PIECE_BYTES
-            run = stride * self.oracle.value(self.nest.extents[axis])
-        return False
-
     def _is_large_with_gaps(self, stream: Stream) -> bool:
         is_large = fn.le(_LARGE_ARRAY_BYTES, self.footprint(stream))
-        return self._has_gaps(stream) and self.oracle.is_given(is_large)
+        gains = stream.size == 1 or not self.target.prefetches_far
+        return gains and self.has_gaps(stream) and self.oracle.is_given(is_large)
 
     def _is_huge_mix(self) -> bool:
         """Some input goes with the store, so no order of tiles has long runs for all."""
-        return len(self.large) > 2 and self.is_huge(self.store)
+        return not self.target.prefetches_far and len(self.large) > 2 and self.is_huge(self.store)
 
     def _gains_from_long_stores(self) -> bool:
         """A block can go past the cache where the short runs of a tile cannot, or do so slowly."""
@@ -85,6 +77,8 @@ class _Stager(LoopOrder):
         if axis == other or not self.is_huge(self.store):
             return False
         is_short = self.stride_bytes(self.store, axis) < _SHORT_ROW_BYTES
+        if self.target.prefetches_far:
+            return is_short
         are_few = self.oracle.value(self.nest.extents[axis]) < _FEW_ROWS
         return (
             not self.streaming
@@ -135,7 +129,14 @@ class _Stager(LoopOrder):
         most = max(Counter(line % (PAGE // CACHE_LINE) for line in lines).values())
         # Nothing waits for a store, so a few long rows bear more.
         store_limit = _CROWDED_STORE * (1 if crosses else 2 * min(stream.size, 2))
-        if most < (store_limit if stream.stores else _CROWDED_LOAD // (1 + self._has_gaps(stream))):
+        if most < (store_limit if stream.stores else _CROWDED_LOAD // (1 + self.has_gaps(stream))):
+            return False
+        # Such a tile takes half of each line at once, and the larger first cache holds the rest.
+        if (
+            self.target.has_masks
+            and stream.size == 4
+            and not (stream.stores or self.has_gaps(stream))
+        ):
             return False
         # Asking puts it in the guard, so that rows that do not clash get another plan.
         for axis, step in enumerate(box):

@@ -21,3 +21,8 @@ class Target:
     def has_masks(self) -> bool:
         """Whether stores can skip lanes, and shuffles can cross pieces, at no extra cost."""
         return self.vector_bytes == 64
+
+    @property
+    def prefetches_far(self) -> bool:
+        """Whether the hardware keeps memory busy along one or two paths, as newer x86 cores do."""
+        return self.vector_bytes == 64

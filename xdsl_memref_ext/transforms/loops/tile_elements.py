@@ -60,12 +60,15 @@ class TileElements:
             if self.tile.is_stacked:
                 missing.sort()
             if missing and stream.offsets:
-                prefetch = self.schedule.prefetch.get(position, 0)
-                if isinstance(prefetch, Sweep):
-                    if not prefetch.block:
-                        self._sweep(position, prefetch)
-                    prefetch = 0
-                held.update(zip(missing, self.memory.load(stream, self.origin, missing, prefetch)))
+                sweep = self.schedule.prefetch.get(position)
+                if isinstance(sweep, Sweep) and not sweep.block:
+                    self._sweep(position, sweep)
+                loaded = self.memory.load(stream, self.origin, missing, self._ahead(position))
+                held.update(zip(missing, loaded))
+
+    def _ahead(self, position: int) -> int:
+        prefetch = self.schedule.prefetch.get(position)
+        return prefetch if isinstance(prefetch, int) else 0
 
     def _updates(
         self, steps: Sequence[Step], instances: Sequence[Point]
@@ -105,7 +108,8 @@ class TileElements:
                     Result(lanes, held[lanes], self.tile.registers[k])
                     for lanes, k in changed.items()
                 ]
-                stream = self.nest.streams[position]
-                self.memory.store(stream, self.origin, results, edges, self.schedule.streaming)
+                stream, streaming = self.nest.streams[position], self.schedule.streaming
+                ahead = 0 if stream.loads else self._ahead(position)
+                self.memory.store(stream, self.origin, results, edges, streaming, ahead)
             held.clear()
             changed.clear()

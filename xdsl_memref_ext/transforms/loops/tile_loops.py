@@ -10,9 +10,10 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.slabs import Position, Slab
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
-from xdsl_memref_ext.transforms.emitter import Emitter
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
+from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, fetch_lines
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 
 class BodyWriter(Protocol):
@@ -25,7 +26,7 @@ class TileLoops:
     """A tile that would stick out of the nest moves back inside, over its neighbour."""
 
     def __init__(
-        self, emit: Emitter, schedule: Schedule, body_of: Callable[[Schedule], BodyWriter]
+        self, emit: PointerEmitter, schedule: Schedule, body_of: Callable[[Schedule], BodyWriter]
     ) -> None:
         self.emit, self.schedule, self.nest = emit, schedule, schedule.tile.nest
         self.body_of, self.body = body_of, body_of(schedule)
@@ -75,9 +76,16 @@ class TileLoops:
             start = stop
         emit.branch(fn.lt(start, end), lambda: edge(steps[-1], end - steps[-1], start))
 
-    def _open(self, loops: Sequence[Loop]) -> None:
+    def _fetch_slabs(self, positions: Sequence[Position]) -> None:
+        for number, slab in self.schedule.prefetch.items():
+            if isinstance(slab, Slab):
+                start = self.emit.pointer(slab.target(self.nest.streams[number], positions))
+                fetch_lines(self.emit, start, range(0, slab.lines * CACHE_LINE, CACHE_LINE))
+
+    def _open(self, loops: Sequence[Loop], positions: Sequence[Position] = ()) -> None:
         tile = self.schedule.tile
         if not loops:
+            self._fetch_slabs(positions)
             return self.body.emit_tile(self.origin, self.edges, self.ranges)
         (loop, *inner), emit = loops, self.emit
         axis, extent = loop.axis, self.nest.extents[loop.axis]
@@ -100,7 +108,7 @@ class TileLoops:
                     fn.maximum(start, 0) if axis in self.schedule.aligned else start
                 )
                 self.edges[axis] = index - start, index - start + loop.step
-            self._open(inner)
+            self._open(inner, [*positions, (axis, first, index)])
 
         as_written = not self.schedule.is_scalar
         if loop.ways == 1:

@@ -58,6 +58,14 @@ def vector_type(lane: Any, count: int) -> Attribute:
     return VectorType(lane, [count])
 
 
+def fetch_lines(
+    emit: PointerEmitter, pointer: SSAValue, lines: Sequence[int], locality: int = _FIRST_CACHE
+) -> None:
+    reading_data = [emit.integer(hint, i32) for hint in (0, locality, 1)]
+    for line in lines:
+        emit.intrinsic("prefetch", emit.at(pointer, line), *reading_data)
+
+
 class TileMemory:
     """A tile of one iteration has scalars in place of vectors."""
 
@@ -186,17 +194,12 @@ class TileMemory:
             pointers = self._pointers(stream, origin, window)
             lines = range(ahead, ahead + self.width * stream.size // len(pointers), CACHE_LINE)
             for pointer in dict.fromkeys(pointers):
-                self._fetch_lines(pointer, lines, _FIRST_CACHE)
+                fetch_lines(self.emit, pointer, lines)
 
     def sweep(self, sweep: Sweep, progress: Num) -> None:
         emit = self.emit
         start, lines = sweep.targets(emit.computed(progress))
-        self._fetch_lines(emit.pointer(start), lines, _SECOND_CACHE)
-
-    def _fetch_lines(self, pointer: SSAValue, lines: Sequence[int], locality: int) -> None:
-        reading_data = [self.emit.integer(hint, i32) for hint in (0, locality, 1)]
-        for line in lines:
-            self.emit.intrinsic("prefetch", self.emit.at(pointer, line), *reading_data)
+        fetch_lines(emit, emit.pointer(start), lines, _SECOND_CACHE)
 
     def count(self, stream: Stream, origin: Sequence[Num], points: Sequence[Point]) -> SSAValue:
         """The addresses of a counter stream."""
@@ -267,9 +270,12 @@ class TileMemory:
         results: Sequence[Result],
         edges: Ranges,
         streaming: int,
+        prefetch: int,
     ) -> None:
         """Elements outside `edges` are kept. A tile aligned to `streaming` skips the cache."""
         emit, pieces = self.emit, list(self._pieces(stream, origin, results))
+        if prefetch:
+            self._prefetch(stream, origin, [piece.window for piece in pieces], prefetch)
 
         def plainly(alignment: int = 0) -> None:
             for piece in pieces:
