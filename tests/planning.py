@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops import caching, order, row_blocks, staging, strips
+from xdsl_memref_ext.layout.loops import caching, order, row_blocks, slabs, staging, strips
 from xdsl_memref_ext.layout.loops import threads as sharing
 from xdsl_memref_ext.runtime import sites
 from xdsl_memref_ext.transforms.loops import neighbours
@@ -38,15 +38,19 @@ MACHINES = st.fixed_dictionaries(
 )
 
 
-@contextmanager
-def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=None):
-    """Small nests get the plans of large ones, at their first call."""
+def planner_for(vector_bytes=None, threads=1):
     plan = sites.plan
 
     def for_machine(nests, oracle, target, **how):
         width = vector_bytes or target.vector_bytes
         return plan(nests, oracle, replace(target, vector_bytes=width, threads=threads), **how)
 
+    return patch.object(sites, "plan", for_machine)
+
+
+@contextmanager
+def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=None):
+    """Small nests get the plans of large ones, at their first call."""
     page = 64 if streaming else order.PAGE
     small_blocks = dict.fromkeys(["_BLOCK_BYTES", "_LARGE_BLOCK_BYTES"], block_bytes)
     # Most transpositions then count as crowded, some on one side only.
@@ -55,12 +59,14 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
         patch.multiple(staging, **small_blocks) if block_bytes else nullcontext(),
         patch.multiple(strips, _STRIP_BYTES=block_bytes or strips._STRIP_BYTES, _FEWEST_ROWS=2),
         patch.object(neighbours, "_LEAST_BYTES", 0 if block_bytes else 2**40),
-        patch.multiple(sites, WARM_UP=0, MIN_POINTS=0, plan=for_machine),
+        patch.multiple(sites, WARM_UP=0, MIN_POINTS=0),
+        planner_for(vector_bytes, threads),
         patch.multiple(
             order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40
         ),
         patch.multiple(caching, PAGE=page, _TURN_BYTES=page),
         patch.object(row_blocks, "PAGE", page),
+        patch.object(slabs, "PAGE", page),
         patch.multiple(sharing, PAGE=8, _PAGES_PER_THREAD=1, _BYTES_PER_THREAD=64),
     ):
         yield

@@ -18,6 +18,7 @@ from planning import (
     copy_text,
     eager_planner,
     placements,
+    planner_for,
     plans_of,
     shapes,
     strided,
@@ -451,7 +452,8 @@ def test_a_sweep_asks_for_each_line_of_a_large_sum_once(shape, axis, element):
         }}"""
     ).kernel
     a = np.resize(np.arange(97, dtype=DTYPES[element]), shape)
-    kernel(a, out := np.zeros(np.delete(shape, axis), a.dtype))
+    with planner_for(vector_bytes=32):
+        kernel(a, out := np.zeros(np.delete(shape, axis), a.dtype))
     np.testing.assert_array_equal(out, a.sum(axis))
     (sweep,) = plans_of(kernel)[0].schedules[0].prefetch.values()
     chunk, asked = prefetching._PATHS * prefetching._PATH_BYTES, []

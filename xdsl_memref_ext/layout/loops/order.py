@@ -1,8 +1,9 @@
 """The order of the loops round a tile, and their cache blocks."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 from math import prod
+from operator import mul
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -62,7 +63,7 @@ class LoopOrder:
     def has_gaps(self, stream: Stream) -> bool:
         """Gaps are cheap to close along a row, and make a tile use little of each line."""
         run = len(stream.offsets)
-        for axis in fastest_first(stream, self.free, self.oracle):
+        for axis in fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle):
             if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
                 return run * stream.size <= PIECE_BYTES
             run = stride * self.oracle.value(self.nest.extents[axis])
@@ -184,10 +185,17 @@ class LoopOrder:
         if shared is None or written[shared] not in read:
             return loops
         read[shared:shared] = (axis for axis in written if axis not in read)
-        axis, step = written[shared], self.steps[written[shared]]
-        rows = min(PAGE // 2 // (self.stride_bytes(main, axis) * step), SHORT)
+        inner, count = shared, 1
+        # Where the rows are very short, so few of them as one short axis has are not enough.
+        if self.stride_bytes(main, written[shared]) <= LONG_RUN // 2:
+            lengths = (self.oracle.value(self.nest.extents[axis]) for axis in written[shared:-1])
+            for length in takewhile(lambda n: n <= SHORT, accumulate(lengths, mul)):
+                inner, count = inner + 1, length
+        axis, step = written[inner], self.steps[written[inner]]
+        rows = max(min(PAGE // 2 // (self.stride_bytes(main, axis) * step), SHORT // count), 1)
         least = max(2 * rows * step, SHORT)
-        if rows < 2 or not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
+        if rows * count < 2 or not self.oracle.suggests(fn.lt(least, self.nest.extents[axis])):
             return loops
-        outer = (Loop(a, self.steps[a] * (rows if a == axis else 1)) for a in read[shared:][::-1])
-        return [*outer, *loops[-shared - 1 :]]
+        outer = (a for a in read[::-1] if a not in written[:inner])
+        blocks = (Loop(a, self.steps[a] * (rows if a == axis else 1)) for a in outer)
+        return [*blocks, *loops[len(loops) - inner - (rows > 1) :]]

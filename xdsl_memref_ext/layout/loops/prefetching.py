@@ -191,7 +191,8 @@ class _Prefetcher:
                 if axis in order.free or row >= PAGE or not self.loops:
                     return direction * _PREFETCH_BYTES
                 # The rows end too soon, so it is the turn of those of the next tile.
-                return self._jump(stream, self.loops[-1].axis, self.loops[-1].step)
+                jump = self._jump(stream, self.loops[-1].axis, self.loops[-1].step)
+                return 0 if order.target.prefetches_far and abs(jump) <= LONG_RUN else jump
             rows *= count if stream.strides[axis] != 0 else 1
         return 0
 
@@ -208,8 +209,12 @@ class _Prefetcher:
     def _comes_from_memory(self, stream: Stream) -> bool:
         """A transposition suffers as soon as a few of its lines do."""
         order = self.order
-        is_early = order.target.prefetches_far and order.crossing() and not order.has_gaps(stream)
-        return any(order.outgrows_cache(other, 4 if is_early else 1) for other in order.large)
+        times = 1
+        if order.target.prefetches_far and not order.has_gaps(stream):
+            has_rows = max(map(order.rows_in_tile, order.large)) in _ROWS_WORTH_PREFETCHING
+            is_scattered = order.crossing() or (has_rows and not order.tile.has_ordered_loops)
+            times = 4 if is_scattered else 2
+        return any(order.outgrows_cache(other, times) for other in order.large)
 
     def choose(self, stream: Stream) -> Prefetch:
         order = self.order

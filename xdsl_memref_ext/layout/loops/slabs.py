@@ -11,6 +11,8 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE
 
 # Two slabs stay in the second cache.
 _MOST_BYTES, _MOST_BYTES_IF_WIDE = 128 << 10, 300 << 10
+# More of them at once would have to wait for one another.
+_MOST_LINES = 32
 
 Position = tuple[int, Num, Num]
 """Of an open loop: its axis, its first index, and its index."""
@@ -38,7 +40,14 @@ class Slab:
 def slab_of(stream: Stream, order: LoopOrder, loops: Sequence[Loop]) -> Slab | None:
     """The smallest that has a page or more."""
     moves = [order.oracle.value(stride) * stream.size for stride in stream.strides]
-    if stream.stores or 0 in moves or order.tile.has_ordered_loops or not order.crossing():
+    if stream.stores or 0 in moves or order.nest.limit or not loops:
+        return None
+    jumps = [abs(moves[loop.axis]) * loop.step for loop in loops]
+    if (
+        jumps == sorted(jumps, reverse=True)
+        and order.rows_in_tile(stream) == 1
+        and not order.tile.has_ordered_loops
+    ):
         return None
     boxes = [[order.oracle.value(extent) for extent in order.nest.extents]]
     for loop in loops:
@@ -50,9 +59,10 @@ def slab_of(stream: Stream, order: LoopOrder, loops: Sequence[Loop]) -> Slab | N
         size = order.bytes_per_point(stream) * prod(box)
         if size > (_MOST_BYTES_IF_WIDE if order.target.prefetches_far else _MOST_BYTES):
             break
-        if PAGE <= span <= 2 * size and box != boxes[depth - 1]:
+        if PAGE <= span <= 1.5 * size and box != boxes[depth - 1]:
             inner = zip(loops[depth:], boxes[depth + 1 :])
             rates = tuple(-(-span * prod(part) // (prod(box) * at.step)) for at, part in inner)
             distance = sum(min(reach, 0) for reach in reaches) + moves[outer.axis] * outer.step
-            return Slab(rates, distance, -(-rates[-1] * loops[-1].step // CACHE_LINE))
+            lines = -(-rates[-1] * loops[-1].step // CACHE_LINE)
+            return Slab(rates, distance, lines) if lines <= _MOST_LINES else None
     return None

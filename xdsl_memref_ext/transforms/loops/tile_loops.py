@@ -47,7 +47,7 @@ class TileLoops:
         past_line = fn.mod(self.emit.computed(stream.address(self.origin)), line)
         return -fn.floordiv(past_line, stride)
 
-    def _row(self, axis: int, first: Num, end: Num) -> None:
+    def _row(self, axis: int, first: Num, end: Num, positions: Sequence[Position]) -> None:
         """Whole tiles while they fit, then narrower ones, and one at each edge that is left."""
         emit, tile = self.emit, self.schedule.tile
         steps = (tile.steps[axis], *self.schedule.narrower)
@@ -58,6 +58,7 @@ class TileLoops:
 
         def run(body: BodyWriter, index: Num, own: Ranges) -> None:
             self.origin[axis] = index
+            self._fetch_slabs([*positions, (axis, first, index)])
             body.emit_tile(self.origin, {**self.edges, **own}, self.ranges)
 
         def edge(step: int, index: Num, own_start: Num) -> None:
@@ -91,7 +92,7 @@ class TileLoops:
         axis, extent = loop.axis, self.nest.extents[loop.axis]
         first, end = self.ranges.get(axis) or (emit.computed(self._first(axis)), extent)
         if not inner and self.schedule.has_own_edges:
-            return self._row(axis, first, end)
+            return self._row(axis, first, end, positions)
         if not inner and not self.schedule.is_scalar:
             self.body.preload(self.origin, axis)
 

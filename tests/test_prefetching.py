@@ -1,0 +1,61 @@
+"""The plans of large nests ask for the right lines ahead of time."""
+
+import numpy as np
+import pytest
+from planning import copy_text, planner_for, plans_of
+
+import xdsl_memref_ext as ext
+from xdsl_memref_ext.layout.loops.slabs import Slab
+
+
+def schedule_of_copy(source, vector_bytes):
+    kernel = ext.jit(copy_text(source.ndim, "f32")).kernel
+    with planner_for(vector_bytes):
+        kernel(source, out := np.zeros(source.shape, "f4"))
+    np.testing.assert_array_equal(out, source)
+    return plans_of(kernel)[0].schedules[0]
+
+
+def numbered(*shape):
+    return np.arange(np.prod(shape), dtype="f4").reshape(shape)
+
+
+def visits(loops, extents, positions=()):
+    """The positions of all loops at each run of the body, in order."""
+    if not loops:
+        yield positions
+        return
+    loop, *inner = loops
+    first, end = extents[loop.axis]
+    for index in range(first, end, loop.step):
+        part = {**extents, loop.axis: (index, min(index + loop.step, end))}
+        yield from visits(inner, part, (*positions, (loop.axis, first, index)))
+
+
+@pytest.mark.parametrize("vector_bytes", [32, 64])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_slab_asks_for_the_lines_of_a_transposed_input_in_their_order(vector_bytes, direction):
+    source = numbered(300, 288, 80)[:, :, ::direction].transpose(0, 2, 1)
+    schedule = schedule_of_copy(source, vector_bytes)
+    slab, stream = schedule.prefetch[0], schedule.tile.nest.streams[0]
+    assert isinstance(slab, Slab)
+    strides = tuple(stride // 4 for stride in source.strides)
+    stream = type(stream)(80 * 4 - 4 if direction < 0 else 0, strides, 4)
+    runs = visits(schedule.loops, {0: (0, 8), 1: (0, 80), 2: (0, 288)})
+    starts = [slab.target(stream, positions) // 64 for positions in runs]
+    asked = {start + line for start in starts for line in range(slab.lines)}
+    assert starts == sorted(starts)
+    assert asked >= set(range(1440, 8 * 1440)) and len(starts) * slab.lines < 1.3 * 8 * 1440
+
+
+@pytest.mark.parametrize(("vector_bytes", "paths"), [(32, 4), (64, 2)])
+def test_a_wide_target_takes_two_paths_at_most(vector_bytes, paths):
+    schedule = schedule_of_copy(numbered(3_300_000)[::-1], vector_bytes)
+    assert max(loop.ways for loop in schedule.loops) == paths
+
+
+def test_an_output_is_prefetched_only_if_it_goes_through_the_cache():
+    ragged, even = (numbered(2000, 9, n).transpose(1, 0, 2) for n in (401, 512))
+    through_cache, past_cache = schedule_of_copy(ragged[:, ::-1], 64), schedule_of_copy(even, 64)
+    assert not through_cache.streaming and 1 in through_cache.prefetch
+    assert bool(past_cache.streaming) != (1 in past_cache.prefetch)
