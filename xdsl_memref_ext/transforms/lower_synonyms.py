@@ -22,6 +22,7 @@ _RULE_MODULES = {
     "arith.uitofp": "rounding",
     "complex": "complex",
     "index": "index",
+    "math": "elementary",
     "memref": "indexing",
     "scf": "indexing",
     "ub": "poison",

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IntegerAttr, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.type import get_element_type_or_self
 
 from xdsl_memref_ext.syntax.gaps.arith import CmpfOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.defining import shaped_like
@@ -21,6 +23,10 @@ class Real:
     value: SSAValue
     flags: dict[str, Attribute]
 
+    @property
+    def element(self) -> Any:
+        return get_element_type_or_self(self.value.type)
+
     def _operand(self, other: Real | float) -> SSAValue:
         if isinstance(other, Real):
             return other.value
@@ -30,6 +36,10 @@ class Real:
         operands = [self.value, *map(self._operand, others)]
         result = self.expander.value(op_type, operands, self.value.type, **self.flags)
         return Real(self.expander, result, self.flags)
+
+    def cast(self, op_type: type[Operation], element: Attribute) -> Real:
+        kind = shaped_like(self.value.type, element)
+        return Real(self.expander, self.expander.value(op_type, [self.value], kind), {})
 
     def __add__(self, other: Real | float) -> Real:
         return self.apply(arith.AddfOp, other)

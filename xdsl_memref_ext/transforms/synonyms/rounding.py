@@ -8,7 +8,6 @@ from xdsl.ir import Attribute, Operation
 from xdsl.utils.type import get_element_type_or_self
 
 from xdsl_memref_ext.syntax.gaps.arith_casts import ROUNDING_MODES
-from xdsl_memref_ext.syntax.gaps.defining import shaped_like
 from xdsl_memref_ext.transforms.expansion import Expander, Rule
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.synonyms.real import Real
@@ -17,28 +16,19 @@ _F32_PRECISION, _F64_PRECISION = 24, 53
 _BF16_RANGE = 128
 
 
-def _element(number: Real) -> Any:
-    return get_element_type_or_self(number.value.type)
-
-
-def _cast(number: Real, op_type: type[Operation], element: Attribute) -> Real:
-    result = number.expander.value(op_type, [number.value], shaped_like(number.value.type, element))
-    return Real(number.expander, result, {})
-
-
 def _on_bits(number: Real, op_type: type[Operation]) -> Real:
     """`number` with its bits and 1 combined. Adding gives the next float away from zero."""
-    bits = _cast(number, arith.BitcastOp, IntegerType(_element(number).bitwidth))
-    return _cast(bits.apply(op_type, 1), arith.BitcastOp, _element(number))
+    bits = number.cast(arith.BitcastOp, IntegerType(number.element.bitwidth))
+    return bits.apply(op_type, 1).cast(arith.BitcastOp, number.element)
 
 
 def _nearest(exact: Real, element: Attribute) -> Real:
-    if (_element(exact), element) == (f64, bf16):
+    if (exact.element, element) == (f64, bf16):
         # The way is through f32. An odd last bit there stops the two roundings from adding up.
         single = _rounded(exact, f32, "toward_zero")
-        inexact = _cast(single, arith.ExtFOp, f64).test("one", exact)
+        inexact = single.cast(arith.ExtFOp, f64).test("one", exact)
         exact = single.unless(inexact, _on_bits(single, arith.OrIOp))
-    return _cast(exact, arith.TruncFOp, element)
+    return exact.cast(arith.TruncFOp, element)
 
 
 def _rounded(exact: Real, element: Attribute, mode: str) -> Real:
@@ -47,7 +37,7 @@ def _rounded(exact: Real, element: Attribute, mode: str) -> Real:
         return nearest
 
     def excess(number: Real) -> Real:
-        return abs(_cast(number, arith.ExtFOp, _element(exact))) - abs(exact)
+        return abs(number.cast(arith.ExtFOp, exact.element)) - abs(exact)
 
     error = excess(nearest)
     inner = nearest.unless(error.test("ogt", 0), _on_bits(nearest, arith.SubiOp))
@@ -63,27 +53,27 @@ def _truncate(expander: Expander, op: Any) -> Values | None:
     exact = Real(expander, op.operands[0], {})
     element = get_element_type_or_self(op.results[0].type)
     mode = op.properties.get("roundingmode")
-    if mode is None and (_element(exact), element) != (f64, bf16):
+    if mode is None and (exact.element, element) != (f64, bf16):
         return None
     return [_rounded(exact, element, ROUNDING_MODES[0 if mode is None else mode.value.data]).value]
 
 
 def _as_f64_for_bf16(integer: Real, op_type: type[Operation]) -> Real:
     """An f64 that rounds to the same bf16 as `integer` does."""
-    nearest, width = _cast(integer, op_type, f64), _element(integer).bitwidth
+    nearest, width = integer.cast(op_type, f64), integer.element.bitwidth
     # Each step serves a range of magnitudes. One odd bit stands for all that f64 has no room for.
     for bits in range(_F64_PRECISION, min(width, _BF16_RANGE), _F32_PRECISION):
         low = 2 ** (bits - _F32_PRECISION) - 1
         carry = integer.apply(arith.AndIOp, low).apply(arith.AddiOp, low)
         odd = integer.apply(arith.OrIOp, carry).apply(arith.AndIOp, ~low)
-        nearest = nearest.unless(abs(nearest).test("oge", 2.0**bits), _cast(odd, op_type, f64))
+        nearest = nearest.unless(abs(nearest).test("oge", 2.0**bits), odd.cast(op_type, f64))
     return nearest
 
 
 def _from_integer(expander: Expander, op: Operation) -> Values | None:
     integer = Real(expander, op.operands[0], {})
     element = get_element_type_or_self(op.results[0].type)
-    if element != bf16 or _element(integer).bitwidth <= _F32_PRECISION:
+    if element != bf16 or integer.element.bitwidth <= _F32_PRECISION:
         return None
     return [_nearest(_as_f64_for_bf16(integer, type(op)), bf16).value]
 
