@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT
-from xdsl_memref_ext.layout.loops.target import PIECE_BYTES, Target
+from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PIECE_BYTES, Target
 from xdsl_memref_ext.layout.loops.transfers import (
     Lanes,
     Place,
@@ -191,6 +191,25 @@ class Tile:
             self.copies == 1
             or stream.strides[self.lead] * self.shape[self.lead] == window.length == self.lanes
         )
+
+    def sliding(self, stream: Stream, windows: Sequence[Window]) -> list[list[Window]]:
+        """Groups whose first and last window hold the others. A wide load costs two lines."""
+        gains = self.masks and self.width * stream.size >= CACHE_LINE
+        gains = gains and stream.size >= min(self.nest.widest, 4)
+        groups: list[list[Window]] = []
+        for window in sorted(windows, key=lambda window: (window.row, window.start)):
+            first = groups[-1][0] if groups else None
+            if (
+                gains
+                and first
+                and (first.row, first.length, window.length) == (window.row, self.lanes, self.lanes)
+                and self.is_one_access(stream, window)
+                and (window.start - first.start) * stream.size < CACHE_LINE
+            ):
+                groups[-1].append(window)
+            else:
+                groups.append([window])
+        return groups
 
     def cost(self, target: Target, repeats: int) -> float:
         """About how many instructions one run of the body takes, where ordered loops repeat it."""

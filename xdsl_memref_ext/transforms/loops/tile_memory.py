@@ -167,8 +167,23 @@ class TileMemory:
             self._prefetch(stream, origin, transfer.windows, prefetch)
         if words := self.tile.packed_words(stream, registers):
             return self._load_packed(stream, origin, words)
-        sources = [self._load_window(stream, origin, window) for window in transfer.windows]
-        return self._run(transfer.network, sources)
+        sources: dict[Window, SSAValue] = {}
+        for group in self.tile.sliding(stream, transfer.windows):
+            sources.update(zip(group, self._load_sliding(stream, origin, group)))
+        return self._run(transfer.network, [sources[window] for window in transfer.windows])
+
+    def _load_sliding(
+        self, stream: Stream, origin: Sequence[Num], windows: Sequence[Window]
+    ) -> list[SSAValue]:
+        """Those between the first and the last come from shuffles."""
+        first, last = windows[0], windows[-1]
+        low = self._load_window(stream, origin, first)
+        if first == last:
+            return [low]
+        high, span = self._load_window(stream, origin, last), last.start - first.start
+        both = [*range(self.width), *range(2 * self.width - span, 2 * self.width)]
+        moves = (window.start - first.start for window in windows[1:-1])
+        return [low, *(self.shuffle(low, high, both[k : k + self.width]) for k in moves), high]
 
     def _load_packed(
         self, stream: Stream, origin: Sequence[Num], words: Sequence[tuple[Window, int]]
