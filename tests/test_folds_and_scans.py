@@ -1,5 +1,7 @@
 """Running values along rows: folds that may be regrouped, and scans that may not."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -105,6 +107,45 @@ def test_one_nan_or_one_zero_decides_a_row(how, zero):
     a = np.where(np.eye(37, dtype=bool), [[[np.nan]], [[-zero]]], zero).astype("f4").reshape(74, 37)
     text = kernel_text("memref<?x?xf32>", "memref<?xf32>", loop)
     assert checked_tile(text, a, np.full(74, zero, "f4")).folds_along
+
+
+@settings(max_examples=40)
+@given(
+    st.data(),
+    st.tuples(ROWS, ROWS, COLUMNS),
+    REAL_ELEMENTS,
+    MACHINES,
+    st.sampled_from(["", "i", "j"]),
+)
+def test_a_fold_over_several_axes(data, shape, element, machine, kept):
+    how = data.draw(
+        st.sampled_from(["maximumf", "minimumf"] if element[0] == "f" else INTEGER_FOLDS)
+    )
+    kinds = strided(3, element), strided(len(kept), element)
+    text = f"""func.func @kernel(%a: {kinds[0]}, %out: {kinds[1]}) {{
+      linalg.reduce {{arith.{how}}} ins(%a : {kinds[0]}) outs(%out : {kinds[1]})
+        dimensions = {[axis for axis, name in enumerate("ijk") if name != kept]}
+      return
+    }}"""
+    a = buffer_of(np.prod(shape) * 2, DTYPES[element]).reshape(*shape[:2], -1)[..., : shape[2]]
+    out = buffer_of(41, DTYPES[element])[: shape["ij".index(kept)] if kept else 1]
+    checked_tile(text, a, out if kept else out.reshape(()), **machine)
+
+
+@pytest.mark.parametrize("how", ["maximumf", "minimumf"])
+@pytest.mark.parametrize("element", ["f32", "f64"])
+def test_each_pair_of_special_floats_in_masked_vectors(how, element):
+    kind = f"memref<?x{element}>"
+    text = f"""func.func @kernel(%a: {kind}, %b: {kind}, %out: {kind}) {{
+      linalg.map {{arith.{how}}} ins(%a, %b : {kind}, {kind}) outs(%out : {kind})
+      return
+    }}"""
+    numbers = np.array([0, 1, 2, np.inf, 1e-45], DTYPES[element])
+    numbers = np.concatenate([numbers, -numbers])
+    nans = np.array([np.nan, -np.nan], numbers.dtype)
+    pairs = [*product(numbers, [*numbers, *nans]), *product(nans, numbers)]
+    a, b = np.array(pairs).T.copy()
+    assert checked_tile(text, a, b, np.zeros_like(a), vector_bytes=64).masks
 
 
 def recurrence(draw, element, delays):

@@ -59,7 +59,7 @@ def _sums_rows_of_bytes(nest: Nest) -> bool:
 def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
     """A few rows, each with a vector of running values. LLVM is slow to start and end a row."""
     moving = [stream for stream in nest.in_memory if stream.strides[-1] != 0]
-    if free.stop != nest.rank - 1 or nest.sums_distances or not may_reorder(nest, [free.stop]):
+    if nest.ragged or nest.sums_distances or not may_reorder(nest, range(free.stop, nest.rank)):
         return None
     if not moving or any(stream.strides[-1] not in range(-4, 5) for stream in moving):
         return None
@@ -69,11 +69,22 @@ def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile
     lane_bytes = 2 if nest.sums_short_products else nest.widest
     lanes = max(target.vector_bytes // lane_bytes, _ROWS_AT_ONCE)
     is_light = nest.folds_integers and nest.work <= 2 and any(s.strides[-1] == 1 for s in moving)
-    if is_light and oracle.suggests(fn.le(_LONG_ROW_BYTES, length * size * len(moving))):
+    has_one_row = free.stop == nest.rank - 1
+    is_long = fn.le(_LONG_ROW_BYTES * (1 if has_one_row else 16), length * size * len(moving))
+    if is_light and oracle.suggests(is_long) and _has_long_rows(nest, oracle, target):
         return None
-    fits = fn.all_of(fn.le(max(lanes, SHORT), length), fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))
-    shape = (*[1] * (nest.rank - 2), _ROWS_AT_ONCE, lanes)
-    tile = Tile(nest, shape, free.stop, _ROWS_AT_ONCE, lead=free[-1], masks=target.has_masks)
+    has_rows = bool(free) and oracle.allows(fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))
+    # With so few outputs LLVM does as well, but for its slow maximum of wide vectors.
+    if not has_rows and (nest.folds_integers and has_one_row or not target.has_masks):
+        return None
+    shape, rows = [1] * nest.rank, _ROWS_AT_ONCE if has_rows else 1
+    shape[-1] = lanes * _ROWS_AT_ONCE // rows
+    if has_rows:
+        shape[free[-1]] = rows
+    fits = fn.le(max(shape[-1], SHORT), length)
+    tile = Tile(
+        nest, tuple(shape), free.stop, rows, lead=max(free, default=0), masks=target.has_masks
+    )
     return replace(tile, folds_along=True) if oracle.allows(fits) else None
 
 
@@ -84,7 +95,7 @@ def plan_folds(nest: Nest, free: range, oracle: Oracle, target: Target) -> Sched
     if free and _sums_rows_of_bytes(nest):
         row = Tile(nest, (*[1] * (nest.rank - 1), oracle.value(nest.extents[-1])), free.stop)
         return replace(schedule(row, free, oracle, target), is_left_to_llvm=True)
-    if free and (tile := _along_rows(nest, free, oracle, target)):
+    if tile := _along_rows(nest, free, oracle, target):
         return schedule(tile, free, oracle, target)
     if free and not _has_long_rows(nest, oracle, target):
         return None

@@ -43,10 +43,13 @@ class _Terms(TileBody):
     """Its lanes lie along the rows, with one register for each."""
 
     def compute(self, origin: Sequence[Num], by_row: Named) -> Sequence[Named]:
-        """`by_row` has vectors with one lane for each row."""
+        """`by_row` has one lane for each row, or scalars for a single row."""
         self.origin = list(origin)
         for (row, values), (name, vector) in product(enumerate(self.values), by_row.items()):
-            values[name] = self.memory.shuffle(vector, vector, [row] * self.tile.lanes)
+            if len(self.values) == 1:
+                values[name] = self.memory.spread(vector)
+            else:
+                values[name] = self.memory.shuffle(vector, vector, [row] * self.tile.lanes)
         self._run(self.body.inner, self.tile.instances)
         self._flush(range(len(self.nest.streams)))
         return self.values
@@ -63,14 +66,16 @@ class RowFolds(TileBody):
         steps = list(body.inner)
         for position, step in enumerate(steps):
             if isinstance(step, Compute) and (side := sides.get(step.results[0])) is not None:
-                self.folds.append(fold := _Fold(step, step.operands[1 - side], new_name()))
                 # Flags that rule out overflow hold only for the written order.
-                operands = step.operands[side], fold.total
-                steps[position] = replace(step, operands=operands, properties={})
+                plain = replace(step, properties={})
+                self.folds.append(fold := _Fold(plain, step.operands[1 - side], new_name()))
+                steps[position] = replace(plain, operands=(step.operands[side], fold.total))
         updates = needed_for(steps, (name for _, _, name in body.carried), stores=True)
         across = replace(schedule, tile=replace(tile, shape=(*tile.shape[:-1], 1)), prefetch={})
         super().__init__(emit, across, replace(body, inner=updates), uniforms, scratch)
-        along = Tile(nest, tile.shape, nest.rank, tile.shape[-1], lead=nest.rank - 1)
+        along = Tile(
+            nest, tile.shape, nest.rank, tile.shape[-1], lead=nest.rank - 1, masks=tile.masks
+        )
         terms = needed_for(body.inner, (fold.term for fold in self.folds), stores=False)
         self.terms = _Terms(emit, replace(schedule, tile=along), Body(inner=terms), uniforms)
         used = {*(fold.term for fold in self.folds), *(k for s in terms for k in operands_of(s))}
@@ -80,22 +85,34 @@ class RowFolds(TileBody):
         self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
     ) -> None:
         emit, terms, length = self.emit, self.terms, self.nest.extents[-1]
-        rows, lanes = self.tile.lanes, terms.tile.lanes
+        rows, lanes, origin = self.tile.lanes, terms.tile.lanes, list(self.origin)
         by_row = {name: self.values[0][name] for name in self.outer_names if name in self.values[0]}
         # x86 multiplies such lanes and adds the products in pairs, in one step.
         in_pairs = self.nest.sums_short_products and lanes > rows
 
         def add(index: Num, *running: SSAValue, own: SSAValue | None = None) -> Values:
-            made, results = terms.compute([*self.origin[:-1], index], by_row), list[SSAValue]()
+            made, results = terms.compute([*origin[:-1], index], by_row), list[SSAValue]()
             for (fold, values), so_far in zip(product(self.folds, made), running):
                 term = values[fold.term]
                 if own and fold.step.op_type.name in _COUNTS_EACH_TERM:
                     term = emit.select(own, term, emit.constant(0, term.type))
                 term = self._halved(fold, [term], 1)[0] if in_pairs else term
-                results.append(emit.binary(fold.step.op_type, so_far, term))
+                results += self._compute(fold.step, [term, so_far], any_width=True)
             return results
 
-        def add_rest() -> Values:
+        def add_rows(outer: Sequence[int], running: Values) -> Values:
+            if outer:
+
+                def row(index: Num, *now: SSAValue) -> Values:
+                    origin[outer[0]] = index
+                    return add_rows(outer[1:], now)
+
+                first, end = self.ranges.get(outer[0], (0, self.nest.extents[outer[0]]))
+                return emit.loop(first, end, row, running, as_written=True)
+            whole = emit.loop(0, length - left, add, running, lanes, as_written=True)
+            return emit.branch(fn.lt(0, left), lambda: add_rest(whole), lambda: whole)
+
+        def add_rest(whole: Values) -> Values:
             ranges = {self.nest.rank - 1: (lanes - left, lanes)}
             own = terms.memory.own_lanes(terms.tile.registers[0], [0], ranges)
             return add(length - lanes, *whole, own=own)
@@ -103,14 +120,14 @@ class RowFolds(TileBody):
         left, each = emit.computed(fn.mod(length, lanes)), lanes >> in_pairs
         kinds = (terms.memory.type_of(fold.step.result_types[0], each) for fold in self.folds)
         neutral = [emit.constant(fold.neutral, kind) for fold, kind in zip(self.folds, kinds)]
-        first = [value for value in neutral for _ in range(rows)]
-        whole = emit.loop(0, length - left, add, first, lanes, as_written=True)
-        running = emit.branch(fn.lt(0, left), add_rest, lambda: whole)
+        running = add_rows(axes[:-1], [value for value in neutral for _ in range(rows)])
         for k, fold in enumerate(self.folds):
             vectors = running[k * rows : (k + 1) * rows]
             for halvings in range(1, each.bit_length()):
                 vectors = self._halved(fold, vectors, each >> halvings)
-            self.values[0][fold.total] = vectors[0]
+            self.values[0][fold.total] = emit.bitcast(
+                vectors[0], self.memory.type_of(fold.step.result_types[0])
+            )
         self._run(self.body.inner, instances)
 
     def _halved(self, fold: _Fold, vectors: Values, length: int) -> Values:
@@ -118,7 +135,8 @@ class RowFolds(TileBody):
         pairs = list(zip(vectors[::2], vectors[1::2]))
         count = cast(Any, vectors[0].type).element_count() * (2 if pairs else 1)
         halves = [[k for k in range(count) if k // length % 2 == side] for side in (0, 1)]
-        return [
-            self.emit.binary(fold.step.op_type, *(self.memory.shuffle(*two, h) for h in halves))
+        sides = (
+            [self.memory.shuffle(*two, half) for half in halves]
             for two in pairs or [(vectors[0], vectors[0])]
-        ]
+        )
+        return [self._compute(fold.step, both, any_width=True)[0] for both in sides]

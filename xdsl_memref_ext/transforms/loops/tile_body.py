@@ -14,6 +14,7 @@ from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Store
+from xdsl_memref_ext.transforms.loops.extremes import has_masked_form, masked_extreme
 from xdsl_memref_ext.transforms.loops.folds import associative_folds
 from xdsl_memref_ext.transforms.loops.tile_elements import TileElements
 from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
@@ -224,12 +225,17 @@ class TileBody(TileElements):
             if steps is self.body.inner:
                 values.update({name: values[following] for _, name, following in self.body.carried})
 
-    def _compute(self, step: Compute, operands: Values) -> Values:
-        types = [self.memory.type_of(kind) for kind in step.result_types]
-        return self.emit.once(
-            (step.op_type, *step.properties.items(), *step.result_types, *operands),
-            lambda: self.emit.create(step.op_type, operands, types, (), **step.properties).results,
-        )
+    def _compute(self, step: Compute, operands: Values, *, any_width: bool = False) -> Values:
+        emit, types = self.emit, [self.memory.type_of(kind) for kind in step.result_types]
+        types = [operands[0].type] if any_width else types
+
+        def make() -> Values:
+            is_strict = not getattr(step.properties.get("fastmath"), "data", ())
+            if self.tile.masks and is_strict and has_masked_form(step.op_type, operands):
+                return [masked_extreme(emit, step.op_type, *operands)]
+            return emit.create(step.op_type, operands, types, (), **step.properties).results
+
+        return emit.once((step.op_type, *step.properties.items(), *types, *operands), make)
 
     def _tree(self, step: Compute, terms: Values, side: int) -> SSAValue:
         """Combine `terms` in pairs, first within each row. Earlier ones stay on `side`."""

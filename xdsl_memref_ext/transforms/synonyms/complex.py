@@ -70,7 +70,7 @@ def _cos(a: Real, b: Real) -> Parts:
 
 
 def _compare(predicate: str, join: type[Operation], a: Real, b: Real, c: Real, d: Real) -> SSAValue:
-    return a.expander.binary(join, a.test(predicate, c), b.test(predicate, d))
+    return a.emit.binary(join, a.test(predicate, c), b.test(predicate, d))
 
 
 _FORMULAS: dict[str, Callable[..., Parts | SSAValue]] = {

@@ -12,14 +12,14 @@ from xdsl.utils.type import get_element_type_or_self
 
 from xdsl_memref_ext.syntax.gaps.arith import CmpfOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.defining import shaped_like
-from xdsl_memref_ext.transforms.expansion import Expander
+from xdsl_memref_ext.transforms.emitter import Emitter
 
 
 @dataclass(frozen=True)
 class Real:
     """A float value whose operators emit ops. `flags` are those of the op being replaced."""
 
-    expander: Expander
+    emit: Emitter
     value: SSAValue
     flags: dict[str, Attribute]
 
@@ -30,16 +30,16 @@ class Real:
     def _operand(self, other: Real | float) -> SSAValue:
         if isinstance(other, Real):
             return other.value
-        return self.expander.constant(other, self.value.type)
+        return self.emit.constant(other, self.value.type)
 
     def apply(self, op_type: type[Operation], *others: Real | float) -> Real:
         operands = [self.value, *map(self._operand, others)]
-        result = self.expander.value(op_type, operands, self.value.type, **self.flags)
-        return Real(self.expander, result, self.flags)
+        result = self.emit.value(op_type, operands, self.value.type, **self.flags)
+        return Real(self.emit, result, self.flags)
 
     def cast(self, op_type: type[Operation], element: Attribute) -> Real:
         kind = shaped_like(self.value.type, element)
-        return Real(self.expander, self.expander.value(op_type, [self.value], kind), {})
+        return Real(self.emit, self.emit.value(op_type, [self.value], kind), {})
 
     def __add__(self, other: Real | float) -> Real:
         return self.apply(arith.AddfOp, other)
@@ -62,12 +62,10 @@ class Real:
     def test(self, predicate: str, other: Real | float) -> SSAValue:
         code = IntegerAttr(arith.CMPF_COMPARISON_OPERATIONS.index(predicate), i64)
         operands = [self.value, self._operand(other)]
-        return self.expander.value(
-            CmpfOp, operands, shaped_like(self.value.type, i1), predicate=code
-        )
+        return self.emit.value(CmpfOp, operands, shaped_like(self.value.type, i1), predicate=code)
 
     def unless(self, condition: SSAValue, other: Real | float) -> Real:
-        chosen = self.expander.value(
+        chosen = self.emit.value(
             SelectOp, [condition, self._operand(other), self.value], self.value.type
         )
-        return Real(self.expander, chosen, self.flags)
+        return Real(self.emit, chosen, self.flags)
