@@ -162,7 +162,8 @@ class _Prefetcher:
         per_line = tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
         computes = self.nest.work * len(tile.instances) >= _HEAVY_WORK
         if self.order.target.prefetches_far:
-            return computes or not self.order.store.loads
+            store = self.order.store
+            return computes or not (store.loads and self.order.has_gaps(store))
         return computes and per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
 
     def _jump(self, stream: Stream, axis: int, step: int) -> int:

@@ -108,17 +108,15 @@ def packed(registers: Sequence[Lanes], count: int) -> list[tuple[Window, int]]:
 def storing(registers: Sequence[Lanes], lanes: int, *, masks: bool) -> Transfer:
     windows: list[Window] = []
     for row, offsets in _rows(registers):
-        solid = runs(offsets, offsets, 1)
-        covering = _cover(row, offsets, lanes)
-        if masks and 2 * len(covering) < len(solid):
-            present = set(offsets)
-            for window in covering:
-                holes = frozenset(
-                    k for k in range(window.length) if window.start + k not in present
-                )
-                windows.append(Window(row, window.start, window.length, holes))
-            continue
-        for run in solid:
+        solid: list[Window] = []
+        for run in runs(offsets, offsets, 1):
             length = min(lanes, 1 << (len(run).bit_length() - 1))
-            windows += [Window(row, chunk[0], length) for chunk in chunks(run, length)]
+            solid += [Window(row, chunk[0], length) for chunk in chunks(run, length)]
+        covering, present = _cover(row, offsets, lanes), set(offsets)
+        if not masks or 2 * len(covering) >= len(solid):
+            windows += solid
+            continue
+        for window in covering:
+            holes = frozenset(k for k in range(window.length) if window.start + k not in present)
+            windows.append(Window(row, window.start, window.length, holes))
     return Transfer(windows, Network(registers, [window.places for window in windows], lanes))
