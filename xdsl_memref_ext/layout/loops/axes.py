@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds
+from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds, plan_search
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
@@ -75,6 +75,8 @@ def plan_box(
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
     if nest.folds and (made := plan_folds(nest, axes, oracle, target)):
+        return made
+    if made := plan_search(nest, axes, oracle, target):
         return made
     if not axes:
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)

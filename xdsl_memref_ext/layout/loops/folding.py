@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
 from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
@@ -13,12 +14,12 @@ from xdsl_memref_ext.layout.loops.target import PAGE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
-_ROWS_AT_ONCE = 4
+_ROWS_AT_ONCE, _SEARCHED_ROW_PER_VECTOR_BYTE = 4, 4
 
 
-def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
-    """No term may read a result, and no element may be the result of two folds."""
-    if not nest.folds or any(nest.streams[nest.places[k][0]].stores for k in nest.term_loads):
+def _has_separate_results(nest: Nest, ordered: Sequence[int]) -> bool:
+    """No term may read a result, and no element may be two of them."""
+    if any(nest.streams[nest.places[k][0]].stores for k in nest.term_loads):
         return False
     accesses = Counter(nest.places)
     return all(
@@ -27,6 +28,10 @@ def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
         for position, stream in enumerate(nest.streams)
         if stream.stores
     )
+
+
+def may_reorder(nest: Nest, ordered: Sequence[int]) -> bool:
+    return bool(nest.folds) and _has_separate_results(nest, ordered)
 
 
 def _goes_down_columns(nest: Nest, oracle: Oracle) -> bool:
@@ -56,14 +61,31 @@ def _sums_rows_of_bytes(nest: Nest) -> bool:
     return nest.sums_distances and are_rows and nest.extents[-1] in (16, 32)
 
 
+def _streams_along_rows(nest: Nest, free: range, oracle: Oracle) -> list[Stream]:
+    """Those of the terms, if vectors can lie along the last axis."""
+    moving = [stream for stream in nest.in_memory if stream.strides[-1] != 0]
+    if nest.ragged or not _has_separate_results(nest, range(free.stop, nest.rank)):
+        return []
+    are_near = all(stream.strides[-1] in range(-4, 5) for stream in moving)
+    return moving if are_near and not _goes_down_columns(nest, oracle) else []
+
+
+def plan_search(nest: Nest, free: range, oracle: Oracle, target: Target) -> Schedule | None:
+    """Many short rows do better side by side, in the lanes."""
+    if not nest.search or free.stop == nest.rank or not _streams_along_rows(nest, free, oracle):
+        return None
+    lanes = 2 * target.vector_bytes // nest.search.size
+    are_few = not free or oracle.suggests(fn.lt(prod(nest.extents[: free.stop]), SHORT))
+    least = lanes if are_few else _SEARCHED_ROW_PER_VECTOR_BYTE * target.vector_bytes
+    if not oracle.allows(fn.le(least, nest.extents[-1])):
+        return None
+    tile = Tile(nest, (*[1] * (nest.rank - 1), lanes), free.stop, masks=target.has_masks)
+    return schedule(replace(tile, folds_along=True), free, oracle, target)
+
+
 def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
     """A few rows, each with a vector of running values. LLVM is slow to start and end a row."""
-    moving = [stream for stream in nest.in_memory if stream.strides[-1] != 0]
-    if nest.ragged or nest.sums_distances or not may_reorder(nest, range(free.stop, nest.rank)):
-        return None
-    if not moving or any(stream.strides[-1] not in range(-4, 5) for stream in moving):
-        return None
-    if _goes_down_columns(nest, oracle):
+    if nest.sums_distances or not (moving := _streams_along_rows(nest, free, oracle)):
         return None
     size, length = min(stream.size for stream in moving), nest.extents[-1]
     lane_bytes = 2 if nest.sums_short_products else nest.widest

@@ -54,6 +54,18 @@ class Feed:
     ops: int
 
 
+class Search(NamedTuple):
+    """The step with the result `test` compares the best so far with a term, its operand `side`."""
+
+    test: int
+    side: int
+    # A term is better if this holds of it and the best.
+    predicate: str
+    size: int
+    # A NaN does more than to be passed over.
+    minds_nan: bool
+
+
 class Ragged(NamedTuple):
     """The neighbouring `axes` were one loop, which stops after `points` iterations."""
 
@@ -95,6 +107,8 @@ class Nest:
     # which operand is the running value. The terms come from the accesses in `term_loads`.
     folds: tuple[tuple[int, int], ...] = ()
     term_loads: tuple[int, ...] = ()
+    # If it only keeps the best of those terms, and what goes with it.
+    search: Search | None = None
     # All those terms are integers.
     folds_integers: bool = False
     # It only adds up absolute values.

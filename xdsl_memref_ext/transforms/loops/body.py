@@ -44,12 +44,17 @@ def operands_of(step: Step) -> tuple[int, ...]:
     return (step.value,) if isinstance(step, Store) else ()
 
 
+def results_of(step: Step) -> tuple[int, ...]:
+    if isinstance(step, Compute):
+        return step.results
+    return (step.result,) if isinstance(step, Load) else ()
+
+
 def needed_for(steps: Sequence[Step], names: Iterable[int], *, stores: bool) -> list[Step]:
     """The steps that compute `names`, and if asked the stores with all that they need."""
     wanted, found = set(names), list[Step]()
     for step in reversed(steps):
-        results = step.results if isinstance(step, Compute) else (getattr(step, "result", None),)
-        if stores if isinstance(step, Store) else not wanted.isdisjoint(results):
+        if stores if isinstance(step, Store) else not wanted.isdisjoint(results_of(step)):
             wanted.update(operands_of(step))
             found.append(step)
     return found[::-1]

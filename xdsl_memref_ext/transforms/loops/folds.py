@@ -65,6 +65,31 @@ def _walk(stream: Stream) -> tuple[object, ...]:
     return stream.base, stream.strides, stream.is_scratch
 
 
+def before_bitcasts(name: int, computes: Mapping[int, Compute]) -> int:
+    while (step := computes.get(name)) and step.op_type.name == "arith.bitcast":
+        name = step.operands[0]
+    return name
+
+
+def updates_in_memory(body: Body, nest: Nest, ordered: range) -> list[tuple[int, int]]:
+    """For each element that is loaded once and then stored, the two values."""
+    updates: list[tuple[int, int]] = []
+    for stream in nest.written:
+        steps = [
+            s
+            for s in body.inner
+            if not isinstance(s, Compute)
+            and _walk(nest.streams[nest.places[s.access][0]]) == _walk(stream)
+        ]
+        if len(stream.offsets) == 1 and all(stream.strides[axis] == 0 for axis in ordered):
+            match steps:
+                case [Load(_, loaded), Store(_, stored)]:
+                    updates.append((loaded, stored))
+                case _:
+                    pass
+    return updates
+
+
 def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int, int]:
     """For the result of each step that only updates such a value, which operand is the value."""
     uses = Counter(name for step in body.inner for name in operands_of(step))
@@ -73,30 +98,11 @@ def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int,
 
     def before_bitcast(name: int) -> int:
         step = computes.get(name)
-        return (
-            step.operands[0]
-            if step and step.op_type.name == "arith.bitcast" and uses[name] == 1
-            else name
-        )
+        is_cast = step and step.op_type.name == "arith.bitcast" and uses[name] == 1
+        return step.operands[0] if step and is_cast else name
 
     updates = [(name, following) for _, name, following in body.carried]
-    for stream in nest.written:
-        steps = [
-            s
-            for s in body.inner
-            if not isinstance(s, Compute)
-            and _walk(nest.streams[nest.places[s.access][0]]) == _walk(stream)
-        ]
-        stands_still = len(stream.offsets) == 1 and all(
-            stream.strides[axis] == 0 for axis in ordered
-        )
-        if (
-            stands_still
-            and len(steps) == 2
-            and isinstance(steps[0], Load)
-            and isinstance(steps[1], Store)
-        ):
-            updates.append((steps[0].result, before_bitcast(steps[1].value)))
+    updates += ((old, before_bitcast(new)) for old, new in updates_in_memory(body, nest, ordered))
     folds: dict[int, int] = {}
     for name, following in updates:
         step = computes.get(following)

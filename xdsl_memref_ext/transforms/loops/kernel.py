@@ -14,6 +14,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
+from xdsl_memref_ext.transforms.loops.row_search import RowSearch
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter, TileLoops
 from xdsl_memref_ext.transforms.loops.triangles import Triangle
@@ -117,7 +118,8 @@ class _Writer:
             return _Block(self, schedule)
         if number is None:
             return TileBody(self.emit, schedule, _COPY, {})
-        writer = RowFolds if schedule.tile.folds_along else TileBody
+        along_rows = RowSearch if schedule.tile.nest.search else RowFolds
+        writer = along_rows if schedule.tile.folds_along else TileBody
         return writer(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
 
 

@@ -13,17 +13,15 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.loops.nest import Ragged
 from xdsl_memref_ext.layout.loops.schedule import Schedule
-from xdsl_memref_ext.layout.loops.tiles import Point, Tile
-from xdsl_memref_ext.transforms.loops.body import Body, Compute, needed_for, new_name, operands_of
+from xdsl_memref_ext.layout.loops.tiles import Point
+from xdsl_memref_ext.transforms.loops.body import Body, Compute, needed_for, new_name
+from xdsl_memref_ext.transforms.loops.row_terms import Named, RowTerms, across_rows
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 _NEUTRAL = {"andi": -1, "minui": -1, "maximumf": -inf, "minimumf": inf}
 _COUNTS_EACH_TERM = ("arith.addi", "arith.xori")
-
-
-Named = dict[int, SSAValue]
 
 
 class _Fold(NamedTuple):
@@ -39,29 +37,13 @@ class _Fold(NamedTuple):
         return values.get(self.step.op_type.name.partition(".")[2], 0)
 
 
-class _Terms(TileBody):
-    """Its lanes lie along the rows, with one register for each."""
-
-    def compute(self, origin: Sequence[Num], by_row: Named) -> Sequence[Named]:
-        """`by_row` has one lane for each row, or scalars for a single row."""
-        self.origin = list(origin)
-        for (row, values), (name, vector) in product(enumerate(self.values), by_row.items()):
-            if len(self.values) == 1:
-                values[name] = self.memory.spread(vector)
-            else:
-                values[name] = self.memory.shuffle(vector, vector, [row] * self.tile.lanes)
-        self._run(self.body.inner, self.tile.instances)
-        self._flush(range(len(self.nest.streams)))
-        return self.values
-
-
 class RowFolds(TileBody):
     """The body then runs once for each row, with the result of the row as its only term."""
 
     def __init__(
         self, emit: PointerEmitter, schedule: Schedule, body: Body, uniforms: Named, scratch: Num
     ) -> None:
-        tile, nest, sides = schedule.tile, schedule.tile.nest, dict(schedule.tile.nest.folds)
+        sides = dict(schedule.tile.nest.folds)
         self.folds: list[_Fold] = []
         steps = list(body.inner)
         for position, step in enumerate(steps):
@@ -71,27 +53,21 @@ class RowFolds(TileBody):
                 self.folds.append(fold := _Fold(plain, step.operands[1 - side], new_name()))
                 steps[position] = replace(plain, operands=(step.operands[side], fold.total))
         updates = needed_for(steps, (name for _, _, name in body.carried), stores=True)
-        across = replace(schedule, tile=replace(tile, shape=(*tile.shape[:-1], 1)), prefetch={})
-        super().__init__(emit, across, replace(body, inner=updates), uniforms, scratch)
-        along = Tile(
-            nest, tile.shape, nest.rank, tile.shape[-1], lead=nest.rank - 1, masks=tile.masks
+        super().__init__(
+            emit, across_rows(schedule), replace(body, inner=updates), uniforms, scratch
         )
-        terms = needed_for(body.inner, (fold.term for fold in self.folds), stores=False)
-        self.terms = _Terms(emit, replace(schedule, tile=along), Body(inner=terms), uniforms)
-        used = {*(fold.term for fold in self.folds), *(k for s in terms for k in operands_of(s))}
-        self.outer_names = sorted(used - uniforms.keys())
+        self.terms = RowTerms(emit, schedule, body, [fold.term for fold in self.folds], uniforms)
 
     def _ordered_loops(
         self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
     ) -> None:
         emit, terms, length = self.emit, self.terms, self.nest.extents[-1]
         rows, lanes, origin = self.tile.lanes, terms.tile.lanes, list(self.origin)
-        by_row = {name: self.values[0][name] for name in self.outer_names if name in self.values[0]}
         # x86 multiplies such lanes and adds the products in pairs, in one step.
         in_pairs = self.nest.sums_short_products and lanes > rows
 
         def add(index: Num, *running: SSAValue, own: SSAValue | None = None) -> Values:
-            made, results = terms.compute([*origin[:-1], index], by_row), list[SSAValue]()
+            made, results = terms.compute([*origin[:-1], index], self.values[0]), list[SSAValue]()
             for (fold, values), so_far in zip(product(self.folds, made), running):
                 term = values[fold.term]
                 if own and fold.step.op_type.name in _COUNTS_EACH_TERM:

@@ -84,7 +84,7 @@ class TileMemory:
             (scalar, kind), lambda: self.emit.value(vector.BroadcastOp, [scalar], kind)
         )
 
-    def _constant(self, lane: Any, values: Sequence[int]) -> SSAValue:
+    def numbers(self, lane: Any, values: Sequence[int]) -> SSAValue:
         if self.width == 1:
             return self.emit.integer(values[0], lane)
         kind: Any = vector_type(lane, len(values))
@@ -196,7 +196,7 @@ class TileMemory:
         }
         shifted = (
             emit.binary(
-                arith.ShRUIOp, loaded[window], self._constant(word, [bits * part] * self.width)
+                arith.ShRUIOp, loaded[window], self.numbers(word, [bits * part] * self.width)
             )
             for window, part in words
         )
@@ -228,7 +228,7 @@ class TileMemory:
             )
             if stride != 0 and any(indices):
                 steps = emit.binary(
-                    arith.MuliOp, self.spread(emit.index(stride)), self._constant(INDEX, indices)
+                    arith.MuliOp, self.spread(emit.index(stride)), self.numbers(INDEX, indices)
                 )
                 total = emit.binary(arith.AddiOp, total, steps)
         return total
@@ -240,7 +240,7 @@ class TileMemory:
     def own_lanes(self, points: Sequence[Point], copies: Sequence[int], ranges: Ranges) -> SSAValue:
         emit, tests = self.emit, []
         for axis, (first, end) in ranges.items():
-            indices = self._constant(
+            indices = self.numbers(
                 i32, self._indices([point[axis] for point in points], axis, copies)
             )
             count = len(points) * len(copies)
@@ -270,7 +270,7 @@ class TileMemory:
         emit, (pointer, value, window, copies) = self.emit, piece
         if window.holes:
             mask = [int(k not in window.holes) for _ in copies for k in range(window.length)]
-            emit.intrinsic("masked.store", value, pointer, self._constant(i1, mask))
+            emit.intrinsic("masked.store", value, pointer, self.numbers(i1, mask))
         elif streaming:
             copy_start = self.tile.shape[self.tile.lead] * copies[0]
             unit = size * gcd(window.start, copy_start, window.length * len(copies))

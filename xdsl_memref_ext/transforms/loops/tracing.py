@@ -44,6 +44,7 @@ from xdsl_memref_ext.transforms.loops.body import (
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
 from xdsl_memref_ext.transforms.loops.folds import name_extremes, with_folds
 from xdsl_memref_ext.transforms.loops.narrowing import narrow
+from xdsl_memref_ext.transforms.loops.searches import with_search
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
@@ -304,6 +305,6 @@ class Tracer:
             ),
             running=len(self.body.carried) + sum(isinstance(step, Store) for step in steps),
         )
-        self.found.nests.insert(0, with_folds(nest, self.body))
+        self.found.nests.insert(0, with_search(with_folds(nest, self.body), self.body, self._kinds))
         self.found.bodies.append(self.body)
         return nest

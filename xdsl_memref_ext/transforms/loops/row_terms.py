@@ -1,0 +1,55 @@
+"""Computes the terms of a fold or a search, with lanes that lie along the rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from xdsl.ir import SSAValue
+
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.loops.schedule import Schedule
+from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.transforms.loops.body import Body, needed_for, operands_of, results_of
+from xdsl_memref_ext.transforms.loops.tile_body import TileBody
+from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
+
+Named = dict[int, SSAValue]
+
+
+def across_rows(schedule: Schedule) -> Schedule:
+    """The schedule for the rest of the body, which has one lane for each row."""
+    tile = replace(schedule.tile, shape=(*schedule.tile.shape[:-1], 1))
+    return replace(schedule, tile=tile, prefetch={})
+
+
+class RowTerms(TileBody):
+    """It has one register for each row, and runs the steps of `body` that give `names`."""
+
+    def __init__(
+        self,
+        emit: PointerEmitter,
+        schedule: Schedule,
+        body: Body,
+        names: Sequence[int],
+        uniforms: Named,
+    ) -> None:
+        tile, steps = schedule.tile, needed_for(body.inner, names, stores=False)
+        nest, lanes = tile.nest, tile.shape[-1]
+        along = Tile(nest, tile.shape, nest.rank, lanes, lead=nest.rank - 1, masks=tile.masks)
+        super().__init__(emit, replace(schedule, tile=along), Body(inner=steps), uniforms)
+        used = {*names, *(name for step in steps for name in operands_of(step))}
+        self._outer_names = sorted(used.difference(uniforms, *map(results_of, steps)))
+
+    def compute(self, origin: Sequence[Num], across: Named) -> Sequence[Named]:
+        """The values in `across` have one lane for each row, or are scalars for a single row."""
+        self.origin = list(origin)
+        for (row, values), name in product(enumerate(self.values), self._outer_names):
+            if len(self.values) == 1:
+                values[name] = self.memory.spread(across[name])
+            else:
+                values[name] = self.memory.shuffle(
+                    across[name], across[name], [row] * self.tile.lanes
+                )
+        self._run(self.body.inner, self.tile.instances)
+        self._flush(range(len(self.nest.streams)))
+        return self.values
