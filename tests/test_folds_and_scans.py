@@ -148,6 +148,43 @@ def test_each_pair_of_special_floats_in_masked_vectors(how, element):
     assert checked_tile(text, a, b, np.zeros_like(a), vector_bytes=64).masks
 
 
+@settings(max_examples=50)
+@given(st.data(), ROWS, COLUMNS, st.sampled_from(["i8", "i16", "i32", "i64"]), MACHINES)
+def test_running_sums_of_integers(data, rows, columns, element, machine):
+    """The second sum may add up the first, and a result may need the row above or its own."""
+    other = data.draw(st.sampled_from(["%i, %j + 1", "%i + 1, %j + 1", "%i + 1, %j", "%i, 0"]))
+    loop = f"""%first = affine.load %a[%i, 0] : !a
+    %f2, %g2 = affine.for %j = 0 to %n iter_args(%f = %first, %g = %first) -> ({element}, {element}) {{
+      %x = affine.load %a[%i, %j] : !a
+      %y = affine.load %out[{other}] : !out
+      %f1 = arith.addi %f, %x : {element}
+      %g1 = arith.addi {data.draw(st.sampled_from(["%f1", "%y", "%first", "%f"]))}, %g : {element}
+      {arithmetic(data.draw, element, ["%f1", "%g1", "%y"], ["%i", "%j"])}
+      affine.store %r, %out[%i + 1, %j + 1] : !out
+      affine.yield %f1, %g1 : {element}, {element}
+    }}"""
+    kind, width = strided(2, element), columns + 1
+    apart = [((rows, columns), 0, (columns, 1)), ((rows + 1, width), rows * width, (width, 1))]
+    anyhow = placements([(rows, columns), (rows + 1, width)])
+    placement = data.draw(st.just((apart, (2 * rows + 1) * width)) | anyhow)
+    check_against_written(kernel_text(kind, kind, loop), DTYPES[element], placement, machine)
+
+
+@pytest.mark.parametrize("above", ["%out[%i, %j]", "%a[%i, %j]"])
+def test_a_table_of_sums_goes_along_its_rows(above):
+    loop = f"""%zero = arith.constant 0 : i32
+    %total = affine.for %j = 0 to %n iter_args(%f = %zero) -> i32 {{
+      %x = affine.load %a[%i, %j] : !a
+      %y = affine.load {above} : !a
+      %row = arith.addi %f, %x : i32
+      %area = arith.addi %row, %y : i32
+      affine.store %area, %out[%i + 1, %j] : !a
+      affine.yield %row : i32
+    }}"""
+    text, a = kernel_text(*["memref<?x?xi32>"] * 2, loop), buffer_of(900, "i4").reshape(9, 100)
+    assert checked_tile(text, a, np.zeros((10, 100), "i4"), vector_bytes=32).folds_along
+
+
 def recurrence(draw, element, delays):
     loads = (f"%d{k} = affine.load %out[%i, %j + {3 - k}] : !out" for k in delays)
     return f"""affine.for %j = 0 to %n {{

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds, plan_search
+from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds, plan_search, scanning_tile
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
@@ -78,6 +78,8 @@ def plan_box(
         return made
     if made := plan_search(nest, axes, oracle, target):
         return made
+    if ordered and (tile := scanning_tile(nest, axes, oracle, target)):
+        return schedule(tile, axes, oracle, target)
     if not axes:
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.loops.dependence import loops_to_keep
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
@@ -14,6 +15,7 @@ from xdsl_memref_ext.layout.loops.target import PAGE, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
+_FEWEST_SCANNED = 8
 _ROWS_AT_ONCE, _SEARCHED_ROW_PER_VECTOR_BYTE = 4, 4
 
 
@@ -81,6 +83,25 @@ def plan_search(nest: Nest, free: range, oracle: Oracle, target: Target) -> Sche
         return None
     tile = Tile(nest, (*[1] * (nest.rank - 1), lanes), free.stop, masks=target.has_masks)
     return schedule(replace(tile, folds_along=True), free, oracle, target)
+
+
+def scanning_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
+    """For one row at a time, in which only the sums pass from step to step."""
+    lanes = target.vector_bytes // nest.widest
+    if not nest.scans or nest.ragged or nest.limit or nest.is_fused or lanes < _FEWEST_SCANNED:
+        return None
+    are_near = all(stream.strides[-1] in range(-4, 5) for stream in nest.in_memory)
+    if not are_near or any(stream.strides[-1] == 0 for stream in nest.written):
+        return None
+    # Without cheap shuffles, rows side by side in the lanes do as well unless they are long.
+    if not oracle.allows(
+        fn.le(lanes * (64 if free and not target.has_masks else 4), nest.extents[-1])
+    ):
+        return None
+    if loops_to_keep(replace(nest, inner=0), oracle) is None:
+        return None
+    shape = (*[1] * (nest.rank - 1), lanes)
+    return Tile(nest, shape, free.stop, masks=target.has_masks, folds_along=True)
 
 
 def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:

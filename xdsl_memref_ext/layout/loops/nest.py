@@ -111,6 +111,8 @@ class Nest:
     search: Search | None = None
     # All those terms are integers.
     folds_integers: bool = False
+    # If it carries nothing but sums of integers, which it may use at each step: as in `folds`.
+    scans: tuple[tuple[int, int], ...] = ()
     # It only adds up absolute values.
     sums_distances: bool = False
     # It only adds up 32-bit products of integers that fit 16 bits.

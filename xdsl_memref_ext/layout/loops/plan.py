@@ -18,6 +18,7 @@ from xdsl_memref_ext.layout.loops.dependence import (
     writes_once,
 )
 from xdsl_memref_ext.layout.loops.feeding import fed
+from xdsl_memref_ext.layout.loops.folding import scanning_tile
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.padding import without_hidden_fill
@@ -146,8 +147,11 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
         return halves, ""
     if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
         return [], _DEPENDENT
-    tile = Tile(nest, (1,) * nest.rank, nest.rank - nest.inner)
-    return [Schedule(tile, tile.ordered, is_scalar=True, in_order=True)], _DEPENDENT
+    kept = nest.rank - nest.inner
+    tile = scanning_tile(nest, range(kept, kept), oracle, target) or Tile(
+        nest, (1,) * nest.rank, kept
+    )
+    return [Schedule(tile, kept, is_scalar=tile.is_scalar, in_order=True)], _DEPENDENT
 
 
 def _plan_strips(nests: Sequence[Nest], oracle: Oracle, target: Target) -> Plan:

@@ -91,14 +91,18 @@ def _is_small(tile: Tile) -> bool:
     return not tile.has_ordered_loops and size <= _SMALL_TILE
 
 
-def _narrower(tile: Tile, loops: list[Loop]) -> tuple[int, ...]:
+def _narrower(tile: Tile, loops: list[Loop], streaming: int) -> tuple[int, ...]:
     """An update should not move back: a load waits long for a store that it partly overlaps."""
     step = tile.steps[tile.lead]
-    if tile.width > 1 and not any(stream.loads for stream in tile.nest.written):
-        return ()
     if [loop.axis == tile.lead for loop in loops] != [False] * (len(loops) - 1) + [True]:
         return ()
-    return tuple(max(step >> shift, 1) for shift in range(2, step.bit_length() + 1, 2))
+    if tile.width == 1 or any(stream.loads for stream in tile.nest.written):
+        return tuple(max(step >> shift, 1) for shift in range(2, step.bit_length() + 1, 2))
+    # In a short row, a whole tile is too much for a few last elements.
+    if not isinstance(extent := tile.nest.extents[tile.lead], int) or extent > 4 * step:
+        return ()
+    last = max(1 << (extent % step - 1).bit_length(), 4)
+    return (last,) if extent % step and step % (4 * last) == 0 and not streaming else ()
 
 
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:
@@ -122,7 +126,7 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
         made = Schedule(*fields, is_scalar=tile.is_scalar)
         past_last = [extent + step for extent, step in zip(tile.nest.extents, tile.steps)]
         return replace(made, scratch_bytes=made.waiting_place(past_last))
-    narrower = () if tile.lead in aligned else _narrower(tile, loops)
+    narrower = () if tile.lead in aligned else _narrower(tile, loops, streaming)
     # Where memory is the limit, more code would only take longer to compile.
     has_own_edges = bool(narrower) or not (streaming or prefetch or tile.size > _SMALL_TILE // 2)
     return Schedule(*fields, has_own_edges=has_own_edges, narrower=narrower)

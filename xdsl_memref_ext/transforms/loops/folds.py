@@ -119,6 +119,18 @@ def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) 
     return _folds(body, nest, ordered, _SLOW_AND_ASSOCIATIVE | quick)
 
 
+def _scans(body: Body) -> tuple[tuple[int, int], ...]:
+    uses = Counter(name for step in body.inner for name in operands_of(step))
+    computes, found = _computes(body), dict[int, int]()
+    for _, name, following in body.carried:
+        step = computes.get(following)
+        if step and step.op_type.name == "arith.addi" and name in step.operands and uses[name] == 1:
+            found[following] = step.operands.index(name)
+    stored = [step for step in needed_for(body.inner, (), stores=True) if isinstance(step, Compute)]
+    are_stored = found.keys() <= {step.results[0] for step in stored}
+    return tuple(found.items()) if len(found) == len(body.carried) and are_stored else ()
+
+
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
@@ -144,6 +156,7 @@ def with_folds(nest: Nest, body: Body) -> Nest:
         nest,
         folds=tuple(free.items()) if running == len(free) else (),
         term_loads=tuple(step.access for step in for_terms if isinstance(step, Load)),
+        scans=_scans(body),
         folds_integers=0 < running == count(_INTEGER_FOLDS),
         sums_distances=0 < running == len(sums) and "math.absi" in names,
         sums_short_products=0 < running == len(products) and all(map(is_short_product, products)),

@@ -14,6 +14,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
+from xdsl_memref_ext.transforms.loops.row_scans import RowScans
 from xdsl_memref_ext.transforms.loops.row_search import RowSearch
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter, TileLoops
@@ -118,8 +119,9 @@ class _Writer:
             return _Block(self, schedule)
         if number is None:
             return TileBody(self.emit, schedule, _COPY, {})
-        along_rows = RowSearch if schedule.tile.nest.search else RowFolds
-        writer = along_rows if schedule.tile.folds_along else TileBody
+        nest, writer = schedule.tile.nest, TileBody
+        if schedule.tile.folds_along:
+            writer = RowSearch if nest.search else RowScans if nest.scans else RowFolds
         return writer(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
 
 

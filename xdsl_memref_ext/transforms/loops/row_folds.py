@@ -101,9 +101,7 @@ class RowFolds(TileBody):
             vectors = running[k * rows : (k + 1) * rows]
             for halvings in range(1, each.bit_length()):
                 vectors = self._halved(fold, vectors, each >> halvings)
-            self.values[0][fold.total] = emit.bitcast(
-                vectors[0], self.memory.type_of(fold.step.result_types[0])
-            )
+            self.values[0][fold.total] = self.memory.first_lanes(vectors[0])
         self._run(self.body.inner, instances)
 
     def _halved(self, fold: _Fold, vectors: Values, length: int) -> Values:

@@ -136,7 +136,7 @@ class RowSearch(TileBody):
     def _ordered_loops(
         self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
     ) -> None:
-        if len(axes) > 1:
+        if len(axes) != 1:
             return super()._ordered_loops(axes, instances, cut)
         self._flush(self._moving)
         running, part = self._running(), partial(self._part, instances)

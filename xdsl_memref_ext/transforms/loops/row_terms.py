@@ -1,4 +1,4 @@
-"""Computes the terms of a fold or a search, with lanes that lie along the rows."""
+"""Computes the terms of a fold, a search or a scan, with lanes that lie along the rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ def across_rows(schedule: Schedule) -> Schedule:
 
 
 class RowTerms(TileBody):
-    """It has one register for each row, and runs the steps of `body` that give `names`."""
+    """It has a register for each row, and runs the steps for `names` and any `stores`."""
 
     def __init__(
         self,
@@ -32,8 +32,10 @@ class RowTerms(TileBody):
         body: Body,
         names: Sequence[int],
         uniforms: Named,
+        *,
+        stores: bool = False,
     ) -> None:
-        tile, steps = schedule.tile, needed_for(body.inner, names, stores=False)
+        tile, steps = schedule.tile, needed_for(body.inner, names, stores=stores)
         nest, lanes = tile.nest, tile.shape[-1]
         along = Tile(nest, tile.shape, nest.rank, lanes, lead=nest.rank - 1, masks=tile.masks)
         super().__init__(emit, replace(schedule, tile=along), Body(inner=steps), uniforms)

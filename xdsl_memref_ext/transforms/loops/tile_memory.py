@@ -106,6 +106,13 @@ class TileMemory:
             vector.ShuffleOp, [first, second], kind, mask=dense_array(i64, *mask)
         )
 
+    def first_lanes(self, wide: SSAValue) -> SSAValue:
+        """As many as the tile has."""
+        if self.width > 1:
+            return self.shuffle(wide, wide, range(self.width))
+        lane = cast(Any, wide.type).element_type
+        return self.emit.value(vector.ExtractOp, [wide], lane, static_position=dense_array(i64, 0))
+
     def _run(self, network: Network, sources: Sequence[SSAValue]) -> list[SSAValue]:
         """Each copy of the tile is shuffled within its own part of the vector."""
         vectors, lanes = list(sources), self.tile.lanes
