@@ -182,7 +182,7 @@ def test_a_table_of_sums_goes_along_its_rows(above):
       affine.yield %row : i32
     }}"""
     text, a = kernel_text(*["memref<?x?xi32>"] * 2, loop), buffer_of(900, "i4").reshape(9, 100)
-    assert checked_tile(text, a, np.zeros((10, 100), "i4"), vector_bytes=32).folds_along
+    assert checked_tile(text, a, np.zeros((10, 100), "i4"), vector_bytes=64).folds_along
 
 
 def recurrence(draw, element, delays):
