@@ -106,6 +106,15 @@ class _Prefetcher:
         )
         return bool(leader.loads) and stream.strides == leader.strides and is_behind
 
+    def _finds_lines(self, stream: Stream, leader: Stream) -> bool:
+        """A leader that takes every second row leaves those between to be fetched."""
+        gap = self.oracle.value(leader.base - stream.base) + CACHE_LINE
+        rows = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
+        is_on_path = any(gap % row <= 2 * CACHE_LINE for row in rows if row > LONG_RUN)
+        return self._follows(stream, leader) and (
+            is_on_path or not self.order.target.prefetches_far
+        )
+
     def _leads_all_inputs(self, stream: Stream) -> bool:
         others = (other for other in self.order.large if other.loads and other is not stream)
         return bool(stream.loads) and all(self._follows(other, stream) for other in others)
@@ -221,7 +230,7 @@ class _Prefetcher:
         order = self.order
         if stream.is_scratch or stream not in order.large:
             return 0
-        if any(self._follows(stream, other) for other in order.large):
+        if any(self._finds_lines(stream, other) for other in order.large):
             return 0
         if (sweep := self._useful_sweep(stream)) is not None:
             return sweep

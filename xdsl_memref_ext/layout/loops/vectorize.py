@@ -166,8 +166,9 @@ class _Search(Shapes):
             s for s in self._transposed_rows(tile) if has_page_rows(s, tile.lead, self.oracle)
         ]
         # Half a vector is better than lines that are lost before their end is read.
-        if len(crowded) > 1 and crowded[0].size == 4 == tile.lanes:
-            return replace(tile, copies=1)
+        are_too_many = len(crowded) > 1 or (crowded and tile.width > CACHE_WAYS)
+        if are_too_many and crowded[0].size == 4 == tile.lanes:
+            return replace(tile, copies=max(CACHE_WAYS // (tile.lanes * len(crowded)), 1))
         if tile.width * self.nest.widest >= self.target.vector_bytes:
             wanted = self._wanted_copies(tile)
             if wanted > 1 and (rows := self._most_rows(tile)) is not None:
