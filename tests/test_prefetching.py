@@ -59,3 +59,18 @@ def test_an_output_is_prefetched_only_if_it_goes_through_the_cache():
     through_cache, past_cache = schedule_of_copy(ragged[:, ::-1], 64), schedule_of_copy(even, 64)
     assert not through_cache.streaming and 1 in through_cache.prefetch
     assert bool(past_cache.streaming) != (1 in past_cache.prefetch)
+
+
+def test_stores_with_gaps_stay_in_the_cache_and_are_prefetched_by_the_lines_they_touch():
+    for count in (900_000, 7_000_000):
+        kernel, out = ext.jit(copy_text(1, "f32")).kernel, np.zeros((count, 2), "f4")
+        with planner_for(64):
+            kernel(source := numbered(count), out[:, 0])
+        assert np.array_equal(out[:, 0], source) and not out[:, 1].any()
+        (schedule,) = plans_of(kernel)[0].schedules
+        assert not schedule.streaming and 1 in schedule.prefetch
+
+
+def test_a_window_of_a_wide_array_prefetches_its_next_row():
+    schedule = schedule_of_copy(numbered(2500, 4000)[:, :1500], 64)
+    assert schedule.prefetch[0] == 4000 * 4

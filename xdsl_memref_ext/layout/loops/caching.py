@@ -90,6 +90,7 @@ class CacheUse(LoopOrder):
         """A short run is long enough for a wide target, if all runs start alike in their lines."""
         if (run := self._written_run()) >= 2 * PAGE or not self.target.prefetches_far:
             return run >= 2 * PAGE
+        run = min(run, self.solid_run(self.store))
         jumps = [a for a in self.free if self.stride_bytes(self.store, a) >= run]
         are_alike = self._is_multiple(self.store, jumps, CACHE_LINE)
         return run >= LONG_RUN and run % CACHE_LINE == 0 and self.oracle.suggests(are_alike)
@@ -151,12 +152,16 @@ class CacheUse(LoopOrder):
         is_narrow = len(self.large) <= 2 and max(map(self.rows_in_tile, self.large)) == 1
         return is_plain and is_narrow and self.tile.width > 1 and not self.crossing()
 
+    def _is_solid(self, stream: Stream) -> bool:
+        return 8 * self.reach(stream) >= 7 * self.span(stream)
+
     def interleaved(self, loops: list[Loop]) -> list[Loop]:
         """Memory is faster along several distant paths at once than along one."""
         paths = _PATHS
         if self.target.prefetches_far:
             # It would take more paths for one long stride, and follow that out of the array.
-            paths = 2 // max(sum(bool(stream.loads) for stream in self.large), 1)
+            inputs = sum(bool(stream.loads) for stream in self.large)
+            paths = 2 if inputs < 2 and all(map(self._is_solid, self.large)) else 1
         if paths < 2 or self.nest.is_in_strips or not self._takes_one_path(loops):
             return loops
         for position in reversed(range(len(loops))):

@@ -60,20 +60,27 @@ class LoopOrder:
         moves = (self.stride_bytes(stream, axis) for axis in range(self.nest.rank))
         return min(stream.size * len(stream.offsets), *filter(None, moves))
 
-    def has_gaps(self, stream: Stream) -> bool:
-        """Gaps are cheap to close along a row, and make a tile use little of each line."""
+    def solid_run(self, stream: Stream) -> int:
+        """How many bytes of the stream lie side by side, up to its first gap."""
         run = len(stream.offsets)
         for axis in fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle):
             if (stride := abs(self.oracle.value(stream.strides[axis]))) > run:
-                return run * stream.size <= PIECE_BYTES
+                break
             run = stride * self.oracle.value(self.nest.extents[axis])
-        return False
+        return run * stream.size
+
+    def has_gaps(self, stream: Stream) -> bool:
+        """Gaps are cheap to close along a row, and make a tile use little of each line."""
+        return self.solid_run(stream) <= min(PIECE_BYTES, self.reach(stream) - 1)
+
+    def span(self, stream: Stream) -> int:
+        lengths = map(self.oracle.value, self.nest.extents)
+        moves = (self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
+        return sum(moves) + stream.size
 
     def reach(self, stream: Stream) -> int:
         """About how many bytes the stream touches, even if it goes over them again."""
-        lengths = map(self.oracle.value, self.nest.extents)
-        span = sum(self.stride_bytes(stream, axis) * (n - 1) for axis, n in enumerate(lengths))
-        return min(self.oracle.value(self.footprint(stream)), span + stream.size)
+        return min(self.oracle.value(self.footprint(stream)), self.span(stream))
 
     def whole_bytes(self, stream: Stream) -> Num:
         return self.footprint(stream) if stream.whole_bytes == 0 else stream.whole_bytes

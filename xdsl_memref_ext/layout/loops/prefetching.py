@@ -181,7 +181,8 @@ class _Prefetcher:
     def _later_row(self, stream: Stream, size: int, axis: int) -> int:
         """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
         jump = self._jump(stream, axis, self.order.steps[axis])
-        return jump * max(_JUMP_BYTES // size, 1) if abs(jump) > 2 * size else 0
+        is_apart = abs(jump) > size * (1.25 if size > _SHORT_ROW_BYTES else 2)
+        return jump * max(_JUMP_BYTES // size, 1) * is_apart
 
     def _distance(self, stream: Stream) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
@@ -194,7 +195,9 @@ class _Prefetcher:
                 if rows < _ROWS_WORTH_PREFETCHING.start:
                     outer = [a for a, _ in self.trips if a != axis]
                     ahead = direction * PAGE * (self._is_heavy(stream) and not order.crossing())
-                    is_short = bool(outer) and row <= _SHORT_ROW_BYTES
+                    # A fixed distance would lead past the end of a row, into what is not needed.
+                    looks_far = order.target.prefetches_far and ahead
+                    is_short = bool(outer) and row <= (8 * PAGE if looks_far else _SHORT_ROW_BYTES)
                     return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
@@ -217,14 +220,20 @@ class _Prefetcher:
         return sweep if is_large else None
 
     def _comes_from_memory(self, stream: Stream) -> bool:
-        """A transposition suffers as soon as a few of its lines do."""
+        """A transposition or a masked store suffers as soon as a few of its lines do."""
         order = self.order
-        times = 1
-        if order.target.prefetches_far and not order.has_gaps(stream):
-            has_rows = max(map(order.rows_in_tile, order.large)) in _ROWS_WORTH_PREFETCHING
-            is_scattered = order.crossing() or (has_rows and not order.tile.has_ordered_loops)
-            times = 4 if is_scattered else 2
-        return any(order.outgrows_cache(other, times) for other in order.large)
+        if not order.target.prefetches_far or (order.has_gaps(stream) and order.crossing()):
+            return any(map(order.outgrows_cache, order.large))
+        has_rows = max(map(order.rows_in_tile, order.large)) in _ROWS_WORTH_PREFETCHING
+        is_scattered = order.crossing() or (has_rows and not order.tile.has_ordered_loops)
+        times = 4 if is_scattered or order.has_gaps(order.store) else 2
+        return any(order.outgrows_cache(s, times * self._thinness(s)) for s in order.large)
+
+    def _thinness(self, stream: Stream) -> int:
+        """How many bytes come into the cache for each one that the stream needs."""
+        moves = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
+        nearest = min(min(filter(None, moves), default=0), CACHE_LINE)
+        return max(nearest // (stream.size * len(stream.offsets)), 1)
 
     def choose(self, stream: Stream) -> Prefetch:
         order = self.order
