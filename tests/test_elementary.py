@@ -65,3 +65,14 @@ def test_f64_is_left_to_the_c_library():
     x = np.linspace(-700, 700, 30_000)
     ext.jit(mapping("exp", "f64")).kernel(x, out := np.empty_like(x))
     assert out.tolist() == list(map(math.exp, x))
+
+
+def test_a_vector_with_several_axes_is_refused_by_the_name_of_its_op():
+    text = """func.func @kernel(%a: memref<vector<2x3xf32>>) {
+      %x = memref.load %a[] : memref<vector<2x3xf32>>
+      %y = math.exp %x : vector<2x3xf32>
+      memref.store %y, %a[] : memref<vector<2x3xf32>>
+      return
+    }"""
+    with pytest.raises(ext.CompileError, match=r"3:\d+: .*math\.exp"):
+        ext.jit(text)

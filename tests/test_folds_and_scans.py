@@ -170,8 +170,9 @@ def test_running_sums_of_integers(data, rows, columns, element, machine):
     check_against_written(kernel_text(kind, kind, loop), DTYPES[element], placement, machine)
 
 
+@pytest.mark.parametrize("step", [1, -1, 2, -3])
 @pytest.mark.parametrize("above", ["%out[%i, %j]", "%a[%i, %j]"])
-def test_a_table_of_sums_goes_along_its_rows(above):
+def test_a_table_of_sums_goes_along_its_rows(above, step):
     loop = f"""%zero = arith.constant 0 : i32
     %total = affine.for %j = 0 to %n iter_args(%f = %zero) -> i32 {{
       %x = affine.load %a[%i, %j] : !a
@@ -181,8 +182,9 @@ def test_a_table_of_sums_goes_along_its_rows(above):
       affine.store %area, %out[%i + 1, %j] : !a
       affine.yield %row : i32
     }}"""
-    text, a = kernel_text(*["memref<?x?xi32>"] * 2, loop), buffer_of(900, "i4").reshape(9, 100)
-    assert checked_tile(text, a, np.zeros((10, 100), "i4"), vector_bytes=64).folds_along
+    text, a = kernel_text(*[strided(2, "i32")] * 2, loop), buffer_of(900, "i4").reshape(9, 100)
+    out = np.zeros((10, 100 * abs(step)), "i4")[:, ::step]
+    assert checked_tile(text, a, out, vector_bytes=64).folds_along
 
 
 def recurrence(draw, element, delays):

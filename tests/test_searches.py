@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planning import DTYPES, MACHINES, REAL_ELEMENTS, as_written, eager_planner, plans_of
+from planning import (
+    DTYPES,
+    MACHINES,
+    REAL_ELEMENTS,
+    as_written,
+    checked_tile,
+    eager_planner,
+    plans_of,
+)
 
 import xdsl_memref_ext as ext
 
@@ -110,3 +118,30 @@ def test_a_payload_that_counts_the_improvements_needs_every_term():
     update = counting + update_text("i32", "sgt").replace("%n", "%more")
     a = np.arange(3000, dtype="i4").reshape(3, 1, 1000)
     assert not searched_tile(search_text("i32", update, True), a, np.zeros(3, "i4"), {}).folds_along
+
+
+@pytest.mark.parametrize(
+    ("widen", "predicate", "first"), [("extui", "slt", 999), ("extsi", "sgt", -999)]
+)
+def test_bytes_that_are_widened_and_then_narrowed(widen, predicate, first):
+    text = f"""func.func @kernel(%a: memref<?x256xi8>, %place: memref<?xi64>) {{
+      %c0 = arith.constant 0 : index
+      %none = arith.constant -1 : i64
+      %first = arith.constant {first} : i32
+      %m = memref.dim %a, %c0 : memref<?x256xi8>
+      affine.for %i = 0 to %m {{
+        %b2, %k2 = affine.for %j = 0 to 256 iter_args(%b = %first, %k = %none) -> (i32, i64) {{
+          %byte = affine.load %a[%i, %j] : memref<?x256xi8>
+          %v = arith.{widen} %byte : i8 to i32
+          %n = arith.index_cast %j : index to i64
+          {update_text("i32", predicate)}
+          affine.yield %b1, %k1 : i32, i64
+        }}
+        affine.store %k2, %place[%i] : memref<?xi64>
+      }}
+      return
+    }}"""
+    a = np.random.default_rng(0).integers(-120, -5, (20, 256), "i1")
+    tile = checked_tile(text, a, place := np.zeros(20, "i8"))
+    assert tile.folds_along and tile.nest.search.size == 2
+    assert (place == (a.argmin(1) if predicate == "slt" else a.argmax(1))).all()

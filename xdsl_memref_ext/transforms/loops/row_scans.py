@@ -33,10 +33,12 @@ class _Vectors(RowTerms):
         emit, shuffle, lanes = self.emit, self.memory.shuffle, self.tile.lanes
         partial = operands[1 - self.sides[name]]
         zeros = emit.constant(0, partial.type)
-        for doublings in range(lanes.bit_length() - 1):
-            moved = [lanes + lane - (1 << doublings) for lane in range(lanes)]
+        # Lanes follow the output, which may go backwards.
+        lane_of = {point[-1]: lane for lane, point in enumerate(self.tile.registers[0])}
+        for distance in (1 << k for k in range(lanes.bit_length() - 1)):
+            moved = [lanes + lane_of.get(step - distance, -1) for step in lane_of]
             partial = emit.binary(arith.AddiOp, partial, shuffle(zeros, partial, moved))
-        before, total = self.sums[name], shuffle(partial, partial, [lanes - 1] * lanes)
+        before, total = self.sums[name], shuffle(partial, partial, [lane_of[lanes - 1]] * lanes)
         self.sums[name] = emit.binary(arith.AddiOp, before, total)
         return [emit.binary(arith.AddiOp, before, partial)]
 

@@ -258,11 +258,15 @@ class Tracer:
 
     def _narrow(self, trips: Num) -> int:
         """Gives the bytes of the widest value that is left."""
-        kinds, known = set(self._kinds.values()), trips if isinstance(trips, int) else None
-        is_own = all(self._kinds.get(name) != i32 for name in self.found.inputs)
-        if i32 in kinds and is_own and narrow(self.body, self.found.constants, self._kinds, known):
-            kinds = kinds - {i32} | {i16}
-        return max(element_bytes(kind) or 1 for kind in kinds)
+        kinds, known = self._kinds, trips if isinstance(trips, int) else None
+        is_own = all(kinds.get(name) != i32 for name in self.found.inputs)
+        if (
+            i32 in kinds.values()
+            and is_own
+            and narrow(self.body, self.found.constants, kinds, known)
+        ):
+            kinds.update({name: i16 for name, kind in kinds.items() if kind == i32})
+        return max(element_bytes(kind) or 1 for kind in set(kinds.values()))
 
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""

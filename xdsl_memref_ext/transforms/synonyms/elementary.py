@@ -10,7 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import bf16, f16, f32, f64, i64
+from xdsl.dialects.builtin import VectorType, bf16, f16, f32, f64, i64
 from xdsl.dialects.math import CopySignOp
 from xdsl.ir import Operation
 
@@ -137,6 +137,9 @@ def _logarithm(x: Real, factor: float = 1, shift: int = 0) -> Real:
 def _rule(function: Callable[[Real], Real]) -> Rule:
     def expand(expander: Expander, op: Operation) -> Values | None:
         x = Real(expander, op.operands[0], {})
+        # The backend refuses these, and should name the op that the user wrote.
+        if isinstance(x.value.type, VectorType) and x.value.type.get_num_dims() > 1:
+            return None
         if x.element == f32:
             return [function(x).value]
         if x.element in (f16, bf16):
