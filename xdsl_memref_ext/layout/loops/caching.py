@@ -12,7 +12,7 @@ from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES
 
 _CACHED_BYTES = 1 << 20
-_LONG_TILE = 120
+_LONG_TILE, _LONG_WIDE_TILE = 120, 960
 _PATHS, _TURN_BYTES = 4, 1024
 
 
@@ -123,7 +123,8 @@ class CacheUse(LoopOrder):
         if not (is_aligned if crossing else self._has_long_runs()):
             return 0
         # Lines that a long tile leaves half written are sent to memory in parts.
-        if not is_aligned and self.tile.size > _LONG_TILE * (1 + 7 * self.target.has_masks):
+        longest = _LONG_WIDE_TILE if self.target.has_masks else _LONG_TILE
+        if not is_aligned and self.tile.size > longest:
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
         # The code tests where each tile starts, and knows the constant strides inside it.
@@ -159,7 +160,7 @@ class CacheUse(LoopOrder):
         """Memory is faster along several distant paths at once than along one."""
         paths = _PATHS
         if self.target.prefetches_far:
-            # It would take more paths for one long stride, and follow that out of the array.
+            # More paths, or paths through gaps, can make such hardware several times as slow.
             inputs = sum(bool(stream.loads) for stream in self.large)
             paths = 2 if inputs < 2 and all(map(self._is_solid, self.large)) else 1
         if paths < 2 or self.nest.is_in_strips or not self._takes_one_path(loops):

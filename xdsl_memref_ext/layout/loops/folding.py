@@ -1,4 +1,4 @@
-"""Plans for terms that may come in any order, as in an integer sum or a maximum."""
+"""Plans for terms that may be regrouped: integer sums, maxima, searches and running sums."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -94,9 +94,8 @@ def scanning_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Ti
     if not are_near or any(stream.strides[-1] == 0 for stream in nest.written):
         return None
     # Without cheap shuffles, rows side by side in the lanes do as well unless they are long.
-    if not oracle.allows(
-        fn.le(lanes * (64 if free and not target.has_masks else 4), nest.extents[-1])
-    ):
+    vectors = 64 if free and not target.has_masks else 4
+    if not oracle.allows(fn.le(vectors * lanes, nest.extents[-1])):
         return None
     if loops_to_keep(replace(nest, inner=0), oracle) is None:
         return None
@@ -118,7 +117,7 @@ def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile
         return None
     has_rows = bool(free) and oracle.allows(fn.le(_ROWS_AT_ONCE, nest.extents[free[-1]]))
     # With so few outputs LLVM does as well, but for its slow maximum of wide vectors.
-    if not has_rows and (nest.folds_integers and has_one_row or not target.has_masks):
+    if not has_rows and ((nest.folds_integers and has_one_row) or not target.has_masks):
         return None
     shape, rows = [1] * nest.rank, _ROWS_AT_ONCE if has_rows else 1
     shape[-1] = lanes * _ROWS_AT_ONCE // rows

@@ -107,10 +107,10 @@ class Nest:
     # which operand is the running value. The terms come from the accesses in `term_loads`.
     folds: tuple[tuple[int, int], ...] = ()
     term_loads: tuple[int, ...] = ()
-    # If it only keeps the best of those terms, and what goes with it.
-    search: Search | None = None
     # All those terms are integers.
     folds_integers: bool = False
+    # If it only keeps the best term, and what goes with that. It has `term_loads` too.
+    search: Search | None = None
     # If it carries nothing but sums of integers, which it may use at each step: as in `folds`.
     scans: tuple[tuple[int, int], ...] = ()
     # It only adds up absolute values.

@@ -131,12 +131,9 @@ class _Stager(LoopOrder):
         store_limit = _CROWDED_STORE * (1 if crosses else 2 * min(stream.size, 2))
         if most < (store_limit if stream.stores else _CROWDED_LOAD // (1 + self.has_gaps(stream))):
             return False
-        # Such a tile takes half of each line at once, and the larger first cache holds the rest.
-        if (
-            self.target.has_masks
-            and stream.size == 4
-            and not (stream.stores or self.has_gaps(stream))
-        ):
+        # A wide tile of such elements is done with its lines so soon that scratch costs more.
+        is_quick = self.target.has_masks and stream.size == 4 and not self.has_gaps(stream)
+        if is_quick and not stream.stores:
             return False
         # Asking puts it in the guard, so that rows that do not clash get another plan.
         for axis, step in enumerate(box):
