@@ -5,20 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import DYNAMIC_INDEX, VectorType
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.backend import elementwise
 from xdsl_memref_ext.backend.literals import Unsupported, literal, type_text
+from xdsl_memref_ext.transforms.op_emitter import PREDICATE_NAMES
 
 Value = tuple[str, str]
 """A type and a name, both as LLVM writes them."""
 
-_PREDICATES = {
-    "arith.cmpi": arith.CMPI_COMPARISON_OPERATIONS,
-    "arith.cmpf": arith.CMPF_COMPARISON_OPERATIONS,
-}
 _INTRINSIC_CALL = re.compile(
     r"call (?:(?:reassoc|nnan|ninf|nsz|arcp|contract|afn) )*(.*?) (@[\w.]+)\((.*)\)"
 )
@@ -150,7 +146,7 @@ class InstructionWriter:
         if template[0] == "@":
             return [self.call(result, template, values, fast)]
         code: Any = op.properties.get("predicate")
-        predicate = "" if code is None else _PREDICATES[op.name][code.value.data]
+        predicate = "" if code is None else PREDICATE_NAMES[op.name][code.value.data]
         names = [name for _, name in values]
         made = self.expand(template, values[0][0], names, r=result, fast=fast, predicate=predicate)
         return made[-len(op.results) :]

@@ -33,6 +33,10 @@ INDEX = IndexType()
 OpT = TypeVar("OpT", bound=Operation)
 Values = Sequence[SSAValue]
 
+PREDICATE_NAMES = {
+    "arith.cmpi": arith.CMPI_COMPARISON_OPERATIONS,
+    "arith.cmpf": arith.CMPF_COMPARISON_OPERATIONS,
+}
 PREDICATES = {
     name: IntegerAttr(code, i64) for code, name in enumerate(arith.CMPI_COMPARISON_OPERATIONS)
 }

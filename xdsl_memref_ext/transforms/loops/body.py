@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_memref_ext.layout.expr import Num, Symbol
 from xdsl_memref_ext.layout.loops.nest import Nest
+from xdsl_memref_ext.transforms.op_emitter import PREDICATE_NAMES
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Compute:
     operands: tuple[int, ...]
     results: tuple[int, ...]
     result_types: tuple[Attribute, ...]
+
+    @property
+    def predicate(self) -> str:
+        """Of a comparison."""
+        code: Any = self.properties["predicate"]
+        return PREDICATE_NAMES[self.op_type.name][code.value.data]
 
 
 Step = Load | Store | Compute

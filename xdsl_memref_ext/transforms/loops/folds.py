@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i32
@@ -36,7 +35,7 @@ _EXTREMES = {
 }
 
 
-def _computes(body: Body) -> dict[int, Compute]:
+def computes_of(body: Body) -> dict[int, Compute]:
     return {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
 
 
@@ -46,16 +45,15 @@ def _as_extreme(step: Step, computes: Mapping[int, Step]) -> Step:
     test, sides = computes.get(step.operands[0]), step.operands[1:]
     if not isinstance(test, Compute) or test.op_type.name != "arith.cmpi":
         return step
-    predicate = arith.CMPI_COMPARISON_OPERATIONS[cast(Any, test.properties["predicate"]).value.data]
-    if predicate[:2] not in _EXTREMES or test.operands not in (sides, sides[::-1]):
+    if test.predicate[:2] not in _EXTREMES or test.operands not in (sides, sides[::-1]):
         return step
-    op_type = _EXTREMES[predicate[:2]][test.operands != sides]
+    op_type = _EXTREMES[test.predicate[:2]][test.operands != sides]
     return replace(step, op_type=op_type, properties={}, operands=sides)
 
 
 def name_extremes(body: Body) -> None:
     """A choice of the larger or the smaller of two integers becomes one step, which may fold."""
-    computes = _computes(body)
+    computes = computes_of(body)
     steps = [_as_extreme(step, computes) for step in body.inner]
     if steps != body.inner:
         body.inner = needed_for(steps, (name for _, _, name in body.carried), stores=True)
@@ -63,12 +61,6 @@ def name_extremes(body: Body) -> None:
 
 def _walk(stream: Stream) -> tuple[object, ...]:
     return stream.base, stream.strides, stream.is_scratch
-
-
-def before_bitcasts(name: int, computes: Mapping[int, Compute]) -> int:
-    while (step := computes.get(name)) and step.op_type.name == "arith.bitcast":
-        name = step.operands[0]
-    return name
 
 
 def updates_in_memory(body: Body, nest: Nest, ordered: range) -> list[tuple[int, int]]:
@@ -94,7 +86,7 @@ def _folds(body: Body, nest: Nest, ordered: range, names: set[str]) -> dict[int,
     """For the result of each step that only updates such a value, which operand is the value."""
     uses = Counter(name for step in body.inner for name in operands_of(step))
     uses.update(following for _, _, following in body.carried)
-    computes = _computes(body)
+    computes = computes_of(body)
 
     def before_bitcast(name: int) -> int:
         step = computes.get(name)
@@ -121,7 +113,7 @@ def associative_folds(body: Body, nest: Nest, ordered: range, *, stacked: bool) 
 
 def _scans(body: Body) -> tuple[tuple[int, int], ...]:
     uses = Counter(name for step in body.inner for name in operands_of(step))
-    computes, found = _computes(body), dict[int, int]()
+    computes, found = computes_of(body), dict[int, int]()
     for _, name, following in body.carried:
         step = computes.get(following)
         if step and step.op_type.name == "arith.addi" and name in step.operands and uses[name] == 1:
@@ -134,7 +126,7 @@ def _scans(body: Body) -> tuple[tuple[int, int], ...]:
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
-    computes = _computes(body)
+    computes = computes_of(body)
     names = {step.op_type.name for step in computes.values()}
 
     def count(kinds: set[str]) -> int:

@@ -65,17 +65,11 @@ class RowSearch(TileBody):
 
     def _place(self, is_best: SSAValue, turns: SSAValue, first: Num) -> Num:
         """Of the first best term or the last, whichever the comparison would keep."""
-        emit, kind, takes_last = (
-            self.emit,
-            vector_type(i32, self.lanes),
-            "e" in self.search.predicate,
-        )
-        wide = (
-            turns
-            if turns.type == kind
-            else emit.value(TruncIOp if self.search.size > 4 else ExtUIOp, [turns], kind)
-        )
-        starts = emit.binary(arith.MuliOp, wide, emit.constant(self.lanes, kind))
+        emit, kind = self.emit, vector_type(i32, self.lanes)
+        takes_last = "e" in self.search.predicate
+        if turns.type != kind:
+            turns = emit.value(TruncIOp if self.search.size > 4 else ExtUIOp, [turns], kind)
+        starts = emit.binary(arith.MuliOp, turns, emit.constant(self.lanes, kind))
         keys = emit.binary(arith.AddiOp, starts, self.terms.memory.numbers(i32, range(self.lanes)))
         keys = emit.select(is_best, keys, emit.constant(0 if takes_last else -1, kind))
         reduction = f"vector.reduce.{'umax' if takes_last else 'umin'}"
@@ -123,15 +117,8 @@ class RowSearch(TileBody):
         if nans:
             is_plain = self._is_plain(total, nans[0], so_far)
             start, stop = fn.select(is_plain, start, first), fn.select(is_plain, stop, end)
-
-        def iteration(index: Num, *values: SSAValue) -> Values:
-            self.origin[-1] = index
-            running.set(values)
-            self._run(self.body.inner, instances)
-            self._flush(self._moving)
-            return running.get()
-
-        return emit.loop(start, stop, iteration, running.get(), as_written=True)
+        self._loop([self.nest.rank - 1], start, stop, instances)
+        return running.get()
 
     def _ordered_loops(
         self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
@@ -142,4 +129,3 @@ class RowSearch(TileBody):
         running, part = self._running(), partial(self._part, instances)
         length, step = self.nest.extents[-1], _TURNS * self.lanes
         running.set(self.emit.loop(0, length, part, running.get(), step, as_written=True))
-        self.origin[-1] = 0

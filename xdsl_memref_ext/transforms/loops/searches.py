@@ -6,21 +6,16 @@ Then only the iteration with the best term matters.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes
 from xdsl_memref_ext.layout.loops.nest import Nest, Search
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Store, needed_for
-from xdsl_memref_ext.transforms.loops.folds import before_bitcasts, updates_in_memory
+from xdsl_memref_ext.transforms.loops.folds import computes_of, updates_in_memory
+from xdsl_memref_ext.transforms.op_emitter import PREDICATE_NAMES
 
-_PREDICATES = {
-    "arith.cmpi": arith.CMPI_COMPARISON_OPERATIONS,
-    "arith.cmpf": arith.CMPF_COMPARISON_OPERATIONS,
-}
 _MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge"}
 _NEGATED = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
 
@@ -34,15 +29,16 @@ def _extreme(test: Compute, predicate: str) -> str:
 
 class _Finder:
     def __init__(self, nest: Nest, body: Body) -> None:
-        self.body = body
-        self.steps = {step.results[0]: step for step in body.inner if isinstance(step, Compute)}
+        self.body, self.steps = body, computes_of(body)
         in_memory = updates_in_memory(body, nest, range(0))
         pairs = [*((name, following) for _, name, following in body.carried), *in_memory]
         self.updates = {name: self.steps.get(self._plain(following)) for name, following in pairs}
         self.is_all = len(in_memory) == sum(isinstance(step, Store) for step in body.inner)
 
     def _plain(self, name: int) -> int:
-        return before_bitcasts(name, self.steps)
+        while (step := self.steps.get(name)) and step.op_type.name == "arith.bitcast":
+            name = step.operands[0]
+        return name
 
     def _is_new(self, name: int) -> bool:
         """Whether it depends on no running value."""
@@ -62,8 +58,7 @@ class _Finder:
         self, test: Compute, term_side: int, taken_side: int, kinds: Mapping[int, Attribute]
     ) -> Search | None:
         term, best = test.operands[term_side], self._plain(test.operands[1 - term_side])
-        code = cast(Any, test.properties["predicate"]).value.data
-        sign, order = (written := _PREDICATES[test.op_type.name][code])[0], written[1:]
+        sign, order = test.predicate[0], test.predicate[1:]
         if best not in self.updates or order not in _MIRRORED or not self._is_new(term):
             return None
         order = _MIRRORED[order] if term_side else order
@@ -86,10 +81,9 @@ class _Finder:
 
 
 def with_search(nest: Nest, body: Body, kinds: Mapping[int, Attribute]) -> Nest:
-    finder = _Finder(nest, body)
-    if nest.folds or not finder.is_all:
+    if nest.folds or not (finder := _Finder(nest, body)).is_all:
         return nest
-    for test in (step for step in finder.steps.values() if step.op_type.name in _PREDICATES):
+    for test in (step for step in finder.steps.values() if step.op_type.name in PREDICATE_NAMES):
         for sides in ((0, 0), (1, 0), (0, 1), (1, 1)):
             if search := finder.search(test, *sides, kinds):
                 loads = (step for step in body.inner if isinstance(step, Load))
