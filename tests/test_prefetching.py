@@ -1,17 +1,19 @@
 """The plans of large nests ask for the right lines ahead of time."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from planning import copy_text, planner_for, plans_of
 
 import xdsl_memref_ext as ext
-from xdsl_memref_ext.layout.loops.slabs import Slab
+from xdsl_memref_ext.layout.loops.slabs import Position, Slab
 
 
 def schedule_of_copy(source, vector_bytes):
-    kernel = ext.jit(copy_text(source.ndim, "f32")).kernel
+    kernel = ext.jit(copy_text(source.ndim, f"f{8 * source.itemsize}")).kernel
     with planner_for(vector_bytes):
-        kernel(source, out := np.zeros(source.shape, "f4"))
+        kernel(source, out := np.zeros(source.shape, source.dtype))
     np.testing.assert_array_equal(out, source)
     return plans_of(kernel)[0].schedules[0]
 
@@ -28,8 +30,16 @@ def visits(loops, extents, positions=()):
     loop, *inner = loops
     first, end = extents[loop.axis]
     for index in range(first, end, loop.step):
-        part = {**extents, loop.axis: (index, min(index + loop.step, end))}
-        yield from visits(inner, part, (*positions, (loop.axis, first, index)))
+        block = {**extents, loop.axis: (index, min(index + loop.step, end))}
+        yield from visits(inner, block, (*positions, Position(loop, first, end, index)))
+
+
+def first_lines(slab, stream, runs):
+    """The first line that each run of the body asks for."""
+    return [
+        (slab.next_start(stream, at[: -len(slab.rates)]) + slab.offset(slab.progress(at))) // 64
+        for at in runs
+    ]
 
 
 @pytest.mark.parametrize("vector_bytes", [32, 64])
@@ -42,10 +52,23 @@ def test_a_slab_asks_for_the_lines_of_a_transposed_input_in_their_order(vector_b
     strides = tuple(stride // 4 for stride in source.strides)
     stream = type(stream)(80 * 4 - 4 if direction < 0 else 0, strides, 4)
     runs = visits(schedule.loops, {0: (0, 8), 1: (0, 80), 2: (0, 288)})
-    starts = [slab.target(stream, positions) // 64 for positions in runs]
+    starts = first_lines(slab, stream, runs)
     asked = {start + line for start in starts for line in range(slab.lines)}
     assert starts == sorted(starts)
     assert asked >= set(range(1440, 8 * 1440)) and len(starts) * slab.lines < 1.3 * 8 * 1440
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_slab_of_short_runs_asks_for_their_lines_and_leaves_out_the_gaps(direction):
+    rows = 65536
+    source = numbered(rows, 64).astype("f8")[::direction, :32].T
+    schedule = schedule_of_copy(source, 64)
+    slab, stream = schedule.prefetch[0], schedule.tile.nest.streams[0]
+    stream = type(stream)((rows - 1) * 512 * (direction < 0), (1, 64 * direction), 8)
+    starts = first_lines(slab, stream, visits(schedule.loops, {0: (0, 32), 1: (0, rows)}))
+    asked = {start + line for start in starts for line in range(slab.lines)}
+    assert asked >= {8 * row + line for row in range(256, rows - 256) for line in range(4)}
+    assert not any(line % 8 > 4 for line in asked)
 
 
 @pytest.mark.parametrize(("vector_bytes", "paths"), [(32, 4), (64, 2)])
@@ -74,3 +97,12 @@ def test_stores_with_gaps_stay_in_the_cache_and_are_prefetched_by_the_lines_they
 def test_a_window_of_a_wide_array_prefetches_its_next_row():
     schedule = schedule_of_copy(numbered(2500, 4000)[:, :1500], 64)
     assert schedule.prefetch[0] == 4000 * 4
+
+
+def test_rows_that_are_folded_side_by_side_ask_for_the_next_rows():
+    text = Path(__file__).parents[1] / "benchmarks/kernels/row_max.mlir"
+    source, kernel = numbered(2000, 2000), ext.jit(text).kernel
+    with planner_for(64):
+        kernel(source, out := np.zeros(2000, "f4"))
+    assert np.array_equal(out, source.max(axis=1))
+    assert plans_of(kernel)[0].schedules[0].prefetch == {0: 4 * source.strides[0]}

@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds, plan_s
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
+from xdsl_memref_ext.layout.loops.skews import with_skews
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.loops.vectorize import choose_tile
@@ -82,4 +83,6 @@ def plan_box(
         return schedule(tile, axes, oracle, target)
     if not axes:
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
+    if len(axes) == nest.rank:
+        nest = with_skews(nest, oracle)
     return schedule(choose_tile(nest, axes, oracle, target), axes, oracle, target)

@@ -108,6 +108,7 @@ class CacheUse(LoopOrder):
         if (
             not self.target.can_stream
             or not are_alike
+            or self.nest.skew
             or self.tile.is_scalar
             or not self.is_huge(store)
         ):

@@ -9,6 +9,7 @@ from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
+from xdsl_memref_ext.layout.loops.skews import enclosing_box, skews_of
 
 
 def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Num]]:
@@ -150,6 +151,9 @@ def _never_returns(
 ) -> bool:
     """Whether each step along an axis on which the stream moves leads to new elements."""
     axes = [axis for axis in range(fixed, nest.rank) if axis != but_along]
+    for skew in () if nest.ragged else skews_of(stream, axes, oracle):
+        if _never_returns(*enclosing_box(nest, stream, skew), fixed, oracle, but_along):
+            return True
     walk = [(oracle.magnitude(stride), n) for stride, n in _walk(nest, stream, axes)]
     span: Num = max(stream.offsets) - min(stream.offsets) + 1
     if but_along is not None:

@@ -12,6 +12,15 @@ from xdsl_memref_ext.layout.expr import Num, Symbol, symbols_of
 from xdsl_memref_ext.layout.view import View, permute, subview
 
 
+class Skew(NamedTuple):
+    """A step along `across` goes as far as `sign` steps along `down`, and `shift` elements more."""
+
+    down: int
+    across: int
+    sign: int
+    shift: int
+
+
 @dataclass(frozen=True)
 class Stream:
     """Iteration `i` touches the elements at `loads` and `stores` from `base + i . strides`.
@@ -33,6 +42,8 @@ class Stream:
     whole_bytes: Num = 0
     # It is a counter, and the iterations in which it is negative do not run, as in a triangle.
     is_limit: bool = False
+    # Set once the axes are in their final order.
+    skew: Skew | None = None
 
     @property
     def offsets(self) -> frozenset[int]:
@@ -146,6 +157,18 @@ class Nest:
     @property
     def in_memory(self) -> list[Stream]:
         return [stream for stream in self.streams if stream.offsets]
+
+    @property
+    def skew(self) -> Skew | None:
+        return next((stream.skew for stream in self.streams if stream.skew), None)
+
+    @property
+    def lane_stream(self) -> Stream:
+        """The one whose order the lanes follow, so that it needs no shuffles."""
+        store = self.written[0]
+        if not store.skew:
+            return store
+        return next((s for s in self.in_memory if s.strides[store.skew.across] in (1, -1)), store)
 
     @property
     def limit(self) -> Stream | None:

@@ -7,7 +7,7 @@ from operator import mul
 
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
-from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.nest import Skew, Stream
 from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.shapes import LIGHT_WORK, fastest_first
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES, Target
@@ -23,6 +23,7 @@ LONG_RUN = 256
 _CACHED_COLUMN = 4096
 # In elements. Shorter rows of an input are best read in their order.
 _SHORT_INPUT_ROW = 128
+_SKEWED_ROWS, _SKEWED_ROW_BYTES = 256, 1024
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,8 @@ class LoopOrder:
         main = max(
             self.large, key=lambda stream: self.reach(stream) * (1.5 if stream.stores else 1)
         )
+        if (skew := self.nest.skew) and {skew.down, skew.across} <= set(self.looped):
+            return self._skewed_loops(skew)
         if self.store not in self.large or not (crossing := self.crossing()):
             return self._with_moved_rows(self._loops(main, []), main)
         if len(self.large) > 2 * len(crossing) and (loops := self._along_most(crossing)):
@@ -164,6 +167,14 @@ class LoopOrder:
         return self._loops(
             self.store, [(self.store, written), *((stream, read) for stream in crossing)]
         )
+
+    def _skewed_loops(self, skew: Skew) -> list[Loop]:
+        """The lines that a tile starts on are finished by the next row of tiles in its block."""
+        lengths = {skew.down: _SKEWED_ROWS, skew.across: _SKEWED_ROW_BYTES // self.store.size}
+        tiles = {axis: Loop(axis, self.steps[axis]) for axis in self.looped}
+        blocks = (Loop(a, n + -n % self.steps[a]) for a, n in lengths.items())
+        outer = (loop for axis, loop in tiles.items() if axis not in lengths)
+        return [*outer, *blocks, *(tiles[axis] for axis in lengths)]
 
     def _along_most(self, crossing: list[Stream]) -> list[Loop]:
         """Most streams go with the store, so its order is best unless the rest crowd the cache."""

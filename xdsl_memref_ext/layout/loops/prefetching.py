@@ -17,7 +17,7 @@ _SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 # Two chunks of this many paths stay in the second cache. The length keeps paths from clashing.
 _PATHS, _PATH_BYTES = 8, 265 * CACHE_LINE
-_FOLD_BYTES = 512
+_FOLD_BYTES, _SKEWED_COLUMNS = 512, 64
 # It shows that an address is not negative, which makes it quick to divide.
 _ADDRESSES = 1 << 60
 
@@ -170,10 +170,8 @@ class _Prefetcher:
         tile = self.order.tile
         per_line = tile.instructions * CACHE_LINE / (stream.size * len(stream.offsets))
         computes = self.nest.work * len(tile.instances) >= _HEAVY_WORK
-        if self.order.target.prefetches_far:
-            store = self.order.store
-            return computes or not (store.loads and self.order.has_gaps(store))
-        return computes and per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
+        is_long = computes and per_line >= _HEAVY_INSTRUCTIONS_PER_LINE
+        return is_long or self.order.target.prefetches_far
 
     def _jump(self, stream: Stream, axis: int, step: int) -> int:
         return self.oracle.value(stream.strides[axis]) * stream.size * step
@@ -182,6 +180,9 @@ class _Prefetcher:
         """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
         jump = self._jump(stream, axis, self.order.steps[axis])
         is_apart = abs(jump) > size * (1.25 if size > _SHORT_ROW_BYTES else 2)
+        # Of rows that are folded side by side, each goes on into one that has been read.
+        are_folded = self.order.tile.folds_along and self.order.steps[axis] > 1
+        is_apart |= are_folded and size > _JUMP_BYTES
         return jump * max(_JUMP_BYTES // size, 1) * is_apart
 
     def _distance(self, stream: Stream) -> int:
@@ -249,6 +250,8 @@ class _Prefetcher:
             return 0
         if not self._comes_from_memory(stream):
             return 0
+        if skew := self.nest.skew:
+            return self._jump(stream, skew.across, _SKEWED_COLUMNS)
         return slab_of(stream, order, self.loops) or self._distance(stream)
 
 

@@ -50,6 +50,8 @@ class Schedule:
     has_own_edges: bool = False
     # The innermost loop finishes its rows with tiles of these steps, in turn.
     narrower: tuple[int, ...] = ()
+    # It leaves the last iteration of a row to those, so that its tiles may take in whole gaps.
+    stops_early: bool = False
     # If there are any, the tile is a block, and these run in turn on it.
     stages: tuple["Stage", ...] = ()
     scratch_bytes: Num = 0
@@ -128,5 +130,10 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
         return replace(made, scratch_bytes=made.waiting_place(past_last))
     narrower = () if tile.lead in aligned else _narrower(tile, loops, streaming)
     # Where memory is the limit, more code would only take longer to compile.
-    has_own_edges = bool(narrower) or not (streaming or prefetch or tile.size > _SMALL_TILE // 2)
-    return Schedule(*fields, has_own_edges=has_own_edges, narrower=narrower)
+    waits_for_memory = streaming or (prefetch and not cache.has_gaps(cache.store))
+    has_own_edges = bool(narrower) or not (waits_for_memory or tile.size > _SMALL_TILE // 2)
+    is_aligned = axes[-1] == tile.lead in aligned
+    stops_early = is_aligned and tile.last_gap(cache.store) > 0 and not tile.nest.limit
+    return Schedule(
+        *fields, has_own_edges=has_own_edges, narrower=narrower, stops_early=stops_early
+    )

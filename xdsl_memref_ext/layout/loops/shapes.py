@@ -42,7 +42,9 @@ class Shapes:
     def _sparseness(self, stream: Stream) -> float:
         """How many vectors it loads or stores for one that is full. Gaps in stores cost double."""
         axes = fastest_first(stream, range(self.free.start, self.nest.rank), self.oracle)
-        step = abs(self.oracle.value(stream.strides[axes[0]])) / len(stream.offsets) if axes else 1
+        if not axes or stream.skew:
+            return 2 if stream.stores else 1
+        step = abs(self.oracle.value(stream.strides[axes[0]])) / len(stream.offsets)
         return min(step, SHORT) * (2 if stream.stores else 1)
 
     def _short_row(self) -> int | None:
@@ -76,7 +78,7 @@ class Shapes:
 
     def _fill_lanes(self, shape: list[int], lanes: int) -> None:
         """Take enough of the written stream for a register."""
-        stream, count = self.nest.written[0], 1
+        stream, count = self.nest.lane_stream, 1
         if self.row is not None:
             shape[self.row] = self.oracle.value(self.nest.extents[self.row])
             if shape[self.row] >= lanes:
@@ -98,6 +100,9 @@ class Shapes:
         if any(shape[axis] >= lanes and stream.strides[axis] in (1, -1) for axis in axes):
             return
         if all(shape[axis] == 1 for axis in axes if axis in self.free):
+            return
+        if stream.skew:
+            self.take(shape, stream.skew.down, lanes * (1 if stream.stores else 2))
             return
         for axis in axes:
             stride = self.oracle.pin_if_within(stream.strides[axis], max(SHORT, 2 * span))

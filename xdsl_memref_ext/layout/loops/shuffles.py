@@ -4,7 +4,8 @@ A vector is a list of the items in its lanes, where None is a lane that does not
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 Vector = Sequence[Hashable | None]
 
@@ -26,10 +27,13 @@ class Network:
         self.results = [0] * len(wanted)
         self._wanted, self._lanes = wanted, lanes
         self._vectors = [{item: lane for lane, item in enumerate(source)} for source in sources]
+        self._connect(sources)
+
+    def _connect(self, sources: Sequence[Vector]) -> None:
         ready = {tuple(source): number for number, source in enumerate(sources)}
         homes = self._homes(range(len(sources)))
         groups: dict[frozenset[int], list[int]] = {}
-        for position, vector in enumerate(wanted):
+        for position, vector in enumerate(self._wanted):
             if tuple(vector) in ready:
                 self.results[position] = ready[tuple(vector)]
             else:
@@ -95,3 +99,35 @@ class Network:
             so_far = [None if i is None or order[homes[i]] > order[source] else i for i in vector]
             made = self._shuffle(made, source, so_far)
         return made
+
+
+class Blends(Network):
+    """For a shear, where the lanes of each wanted vector come from successive sources."""
+
+    def _connect(self, sources: Sequence[Vector]) -> None:
+        self.results = self._blend(self._wanted, self._homes(range(len(sources))), self._lanes // 2)
+        # LLVM 22 may abort if a masked store has open lanes.
+        for number, shuffle in enumerate(self.shuffles):
+            mask = (lane if lane >= 0 else k for k, lane in enumerate(shuffle.mask))
+            self.shuffles[number] = replace(shuffle, mask=tuple(mask))
+
+    def _blend(self, wanted: Sequence[Vector], homes: dict[Hashable, int], bit: int) -> list[int]:
+        """Split each vector by a bit of its lanes. Halves from the same sources share a vector."""
+        if not bit:
+            return [self._gather(vector, homes) for vector in wanted]
+        shared: list[dict[int, Hashable]] = []
+        latest: dict[frozenset[int], int] = {}
+        parts: list[list[int]] = [[] for _ in wanted]
+        for (position, vector), side in product(enumerate(wanted), (0, bit)):
+            half = {
+                k: item for k, item in enumerate(vector) if k & bit == side and item is not None
+            }
+            if needs := frozenset(homes[item] for item in half.values()):
+                if needs not in latest or not shared[latest[needs]].keys().isdisjoint(half):
+                    latest[needs] = len(shared)
+                    shared.append({})
+                shared[latest[needs]].update(half)
+                parts[position].append(latest[needs])
+        halves = [[lanes.get(k) for k in range(self._lanes)] for lanes in shared]
+        made = self._blend(halves, homes, bit // 2)
+        return [self._shuffle(made[own[0]], made[own[-1]], v) for own, v in zip(parts, wanted)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import compress, groupby, product
+from itertools import groupby, product
 from math import prod
 from operator import mul
 from typing import NamedTuple, cast
@@ -37,16 +37,26 @@ class Shift(NamedTuple):
     offset: int
 
 
-def _unknown_strides(stream: Stream) -> list[Num]:
-    return list(dict.fromkeys(stride for stride in stream.strides if not isinstance(stride, int)))
+def _parts(stream: Stream) -> tuple[list[int], dict[Num, list[int]]]:
+    """For each axis: the constant in its stride, and how often that has each length of a row."""
+    known, rows = [0] * len(stream.strides), dict[Num, list[int]]()
+    for axis, stride in enumerate(stream.strides):
+        if (skew := stream.skew) and axis == skew.across:
+            known[axis], stride, times = skew.shift, stream.strides[skew.down], skew.sign
+        elif isinstance(stride, int) and not (skew and axis == skew.down):
+            known[axis] = stride
+            continue
+        else:
+            times = 1
+        rows.setdefault(stride, [0] * len(known))[axis] = times
+    return known, rows
 
 
 def places(stream: Stream, points: Iterable[Point], offset: int = 0) -> Lanes:
-    known = [stride if isinstance(stride, int) else 0 for stride in stream.strides]
-    unknown = [[own == stride for own in stream.strides] for stride in _unknown_strides(stream)]
+    known, rows = _parts(stream)
     return tuple(
         (
-            tuple([sum(compress(point, axes)) for axes in unknown]),
+            tuple([sum(map(mul, point, times)) for times in rows.values()]),
             offset + sum(map(mul, point, known)),
         )
         for point in points
@@ -54,12 +64,16 @@ def places(stream: Stream, points: Iterable[Point], offset: int = 0) -> Lanes:
 
 
 def row_bytes(stream: Stream, row: Sequence[int]) -> Num:
-    return stream.size * sum(map(mul, row, _unknown_strides(stream)))
+    return stream.size * sum(map(mul, row, _parts(stream)[1]))
 
 
 @lru_cache(maxsize=64)
-def _transfer(registers: tuple[Lanes, ...], lanes: int, is_store: bool, masks: bool) -> Transfer:
-    return storing(registers, lanes, masks=masks) if is_store else loading(registers, lanes)
+def _transfer(
+    registers: tuple[Lanes, ...], lanes: int, slack: int, is_store: bool, masks: bool
+) -> Transfer:
+    if is_store:
+        return storing(registers, lanes, slack, masks=masks)
+    return loading(registers, lanes, slack)
 
 
 @dataclass
@@ -83,15 +97,19 @@ class Tile:
     folds_along: bool = False
     # It has several rows so that they can share loads.
     is_stacked: bool = False
+    # Another iteration follows along `lead`, so its windows may take in the gap before that.
+    is_followed: bool = False
     # The streams with these numbers are loaded as parts of others.
     shifts: Mapping[int, Shift] = field(default_factory=dict)
 
     @cached_property
     def registers(self) -> list[Sequence[Point]]:
-        """Lanes follow the first written stream, so that it needs no shuffles."""
+        """The iterations in the lanes of each."""
         still = (0,) * (self.nest.rank - self.ordered)
         points = [(*point, *still) for point in product(*map(range, self.shape[: self.ordered]))]
-        pairs: list[tuple[Place, Point]] = sorted(zip(places(self.nest.written[0], points), points))
+        pairs: list[tuple[Place, Point]] = sorted(
+            zip(places(self.nest.lane_stream, points), points)
+        )
         pieces: list[Sequence[Point]] = []
         for _, group in groupby(pairs, lambda pair: pair[0][0]):
             row = list(group)
@@ -170,8 +188,14 @@ class Tile:
             position, offset = shift.leader, offset + shift.offset
         return position, self.lanes_of(self.nest.streams[position], register, instance, offset)
 
-    def transfer(self, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
-        return _transfer(tuple(registers), self.lanes, is_store, self.masks)
+    def last_gap(self, stream: Stream) -> int:
+        """How many elements the stream leaves out before its next iteration along `lead`."""
+        stride, span = stream.strides[self.lead], max(stream.offsets) - min(stream.offsets) + 1
+        return stride - span if isinstance(stride, int) and span < stride <= SHORT else 0
+
+    def transfer(self, stream: Stream, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:
+        slack = self.last_gap(stream) if self.is_followed else 0
+        return _transfer(tuple(registers), self.lanes, slack, is_store, self.masks)
 
     def packed_words(self, stream: Stream, registers: Sequence[Lanes]) -> list[tuple[Window, int]]:
         """If each lane can be loaded with its neighbours as one word: those words, and its part.
@@ -230,7 +254,7 @@ class Tile:
                 registers = list(
                     dict.fromkeys(self.lanes_of(stream, r, at, k) for at, k, r in wanted)
                 )
-                transfer = self.transfer(registers, is_store=is_store)
+                transfer = self.transfer(stream, registers, is_store=is_store)
                 accesses = sum(
                     (
                         vectors(stream.size)

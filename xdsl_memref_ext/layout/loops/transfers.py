@@ -2,11 +2,11 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
 
-from xdsl_memref_ext.layout.loops.shuffles import Network
+from xdsl_memref_ext.layout.loops.shuffles import Blends, Network
 
 T = TypeVar("T")
 
@@ -58,24 +58,45 @@ def _rows(registers: Iterable[Lanes]) -> list[tuple[tuple[int, ...], list[int]]]
     ]
 
 
-def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int) -> list[Window]:
-    """Windows whose lengths are powers of two. Memory is valid only between the `offsets`."""
+def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int, slack: int) -> list[Window]:
+    """Windows whose lengths are powers of two, from the first offset to `slack` past the last."""
     windows: list[Window] = []
-    position = 0
+    position, end = 0, offsets[-1] + slack + 1
     while position < len(offsets):
         start = offsets[position]
         while position < len(offsets) and offsets[position] < start + lanes:
             position += 1
         span = offsets[position - 1] - start + 1
         length = 1 << (span - 1).bit_length()
-        if length <= offsets[-1] - offsets[0] + 1:
-            windows.append(Window(row, min(start, offsets[-1] - length + 1), length))
+        if length <= end - offsets[0]:
+            windows.append(Window(row, min(start, end - length), length))
         else:
             windows += [Window(row, at, length // 2) for at in (start, start + span - length // 2)]
     return windows
 
 
-def loading(registers: Sequence[Lanes], lanes: int) -> Transfer:
+def _sheared_windows(registers: Sequence[Lanes], lanes: int) -> list[Window]:
+    """If each register lies along a diagonal: its columns in each row, with holes where unused."""
+    used: dict[Place, set[int]] = {}
+    for register in registers:
+        rows, offsets = zip(*register)
+        start = min(offsets)
+        if not 1 < lanes == len(set(rows)) == len(set(offsets)) == max(offsets) - start + 1:
+            return []
+        for row, offset in register:
+            used.setdefault((row, start), set()).add(offset - start)
+    return [
+        Window(row, start, lanes, frozenset(range(lanes)) - own)
+        if len(own) > 1
+        else Window(row, start + min(own), 1)
+        for (row, start), own in used.items()
+    ]
+
+
+def loading(registers: Sequence[Lanes], lanes: int, slack: int = 0) -> Transfer:
+    # A row of several elements lies between two others, so its holes are valid memory.
+    if sheared := [replace(w, holes=frozenset()) for w in _sheared_windows(registers, lanes)]:
+        return Transfer(sheared, Blends([window.places for window in sheared], registers, lanes))
     windows: dict[Window, None] = {}
     scattered: list[Lanes] = []
     for register in registers:
@@ -85,7 +106,7 @@ def loading(registers: Sequence[Lanes], lanes: int) -> Transfer:
         else:
             scattered.append(register)
     for row, offsets in _rows(scattered):
-        windows.update(dict.fromkeys(_cover(row, offsets, lanes)))
+        windows.update(dict.fromkeys(_cover(row, offsets, lanes, slack)))
     return Transfer(list(windows), Network([window.places for window in windows], registers, lanes))
 
 
@@ -105,14 +126,17 @@ def packed(registers: Sequence[Lanes], count: int) -> list[tuple[Window, int]]:
     return words
 
 
-def storing(registers: Sequence[Lanes], lanes: int, *, masks: bool) -> Transfer:
+def storing(registers: Sequence[Lanes], lanes: int, slack: int = 0, *, masks: bool) -> Transfer:
+    if masks and (sheared := _sheared_windows(registers, lanes)):
+        rows = [[None if k in w.holes else at for k, at in enumerate(w.places)] for w in sheared]
+        return Transfer(sheared, Blends(registers, rows, lanes))
     windows: list[Window] = []
     for row, offsets in _rows(registers):
         solid: list[Window] = []
         for run in runs(offsets, offsets, 1):
             length = min(lanes, 1 << (len(run).bit_length() - 1))
             solid += [Window(row, chunk[0], length) for chunk in chunks(run, length)]
-        covering, present = _cover(row, offsets, lanes), set(offsets)
+        covering, present = _cover(row, offsets, lanes, slack), set(offsets)
         if not masks or 2 * len(covering) >= len(solid):
             windows += solid
             continue

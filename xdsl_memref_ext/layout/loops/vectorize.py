@@ -46,7 +46,7 @@ class _Search(Shapes):
         nest = self.nest.map_numbers(self.oracle.known)
         tile = Tile(nest, shape, self.free.stop, lanes, masks=self.target.has_masks)
         leads: dict[int, None] = {}
-        store = nest.written[0]
+        store = nest.lane_stream
         may_scatter = lanes < width and (len(store.stores) == 1 or store.size < 4)
         for stream in [store, *(nest.in_memory if may_scatter else [])]:
             axes = fastest_first(stream, self.free, self.oracle)
@@ -84,7 +84,7 @@ class _Search(Shapes):
                 break
             lanes //= 2
         assert best is not None
-        if self._scatters(best[1]):
+        if self._scatters(best[1]) and not self.nest.written[0].skew:
             return self._one_by_one()
         best[1].instructions = best[0]
         return best[1] if scanned_rows else self._unrolled(best[1])
@@ -107,12 +107,13 @@ class _Search(Shapes):
 
     def _scatters(self, tile: Tile) -> bool:
         """Whether taking each result out of its vector would cost more than vectors save."""
-        lanes = [tile.lanes_of(tile.nest.written[0], 0, (), k) for k in tile.nest.written[0].stores]
-        singly = all(window.length == 1 for window in tile.transfer(lanes, is_store=True).windows)
+        store = tile.nest.written[0]
+        lanes = [tile.lanes_of(store, 0, (), k) for k in store.stores]
+        singly = all(w.length == 1 for w in tile.transfer(store, lanes, is_store=True).windows)
         is_light = (
             not self.ordered and self.nest.work <= LIGHT_WORK and not self.nest.is_slow_on_scalars
         )
-        return singly and is_light and tile.nest.written[0].strides[tile.lead] != 1
+        return singly and is_light and store.strides[tile.lead] != 1
 
     def _one_by_one(self) -> Tile:
         """Some scalars at a time. LLVM's vectorizer would take seconds here, and gain nothing."""

@@ -32,6 +32,7 @@ class TileLoops:
         self.body_of, self.body = body_of, body_of(schedule)
         self.origin: list[Num] = [0] * self.nest.rank
         self.ranges: dict[int, tuple[Num, Num]] = {}
+        self.next_slabs: dict[int, Num] = {}
         self.edges: dict[int, tuple[Num, Num]] = {}
 
     def run(self) -> None:
@@ -52,13 +53,14 @@ class TileLoops:
         emit, tile = self.emit, self.schedule.tile
         steps = (tile.steps[axis], *self.schedule.narrower)
 
-        def body_for(step: int) -> BodyWriter:
+        def body_for(step: int, *, is_followed: bool = False) -> BodyWriter:
             own_tile = tile if step == steps[0] else tile.narrowed(step)
+            own_tile = replace(own_tile, is_followed=True) if is_followed else own_tile
             return self.body_of(replace(self.schedule, tile=own_tile))
 
         def run(body: BodyWriter, index: Num, own: Ranges) -> None:
             self.origin[axis] = index
-            self._fetch_slabs([*positions, (axis, first, index)])
+            self._fetch_slabs([*positions, Position(Loop(axis, steps[0]), first, end, index)])
             body.emit_tile(self.origin, {**self.edges, **own}, self.ranges)
 
         def edge(step: int, index: Num, own_start: Num) -> None:
@@ -69,10 +71,11 @@ class TileLoops:
         if axis in self.schedule.aligned:
             emit.branch(fn.lt(first, 0), lambda: edge(steps[0], 0, first))
             start = emit.computed(first + fn.lt(first, 0) * steps[0])
-        inside = start
+        inside, stops_early = start, self.schedule.stops_early
+        limit = end - int(stops_early)
         for step in steps:
-            if (stop := end - fn.mod(end - inside, step)) != start:
-                (body := body_for(step)).preload(self.origin, axis)
+            if (stop := limit - fn.mod(limit - inside, step)) != start:
+                (body := body_for(step, is_followed=stops_early)).preload(self.origin, axis)
                 emit.loop(start, stop, partial(run, body, own={}), step=step, as_written=True)
             start = stop
         emit.branch(fn.lt(start, end), lambda: edge(steps[-1], end - steps[-1], start))
@@ -80,11 +83,16 @@ class TileLoops:
     def _fetch_slabs(self, positions: Sequence[Position]) -> None:
         for number, slab in self.schedule.prefetch.items():
             if isinstance(slab, Slab):
-                start = self.emit.pointer(slab.target(self.nest.streams[number], positions))
+                offset = slab.offset(self.emit.computed(slab.progress(positions)))
+                start = self.emit.pointer(self.next_slabs[number] + offset)
                 fetch_lines(self.emit, start, range(0, slab.lines * CACHE_LINE, CACHE_LINE))
 
     def _open(self, loops: Sequence[Loop], positions: Sequence[Position] = ()) -> None:
         tile = self.schedule.tile
+        for number, slab in self.schedule.prefetch.items():
+            if isinstance(slab, Slab) and len(slab.rates) == len(loops):
+                start = slab.next_start(self.nest.streams[number], positions)
+                self.next_slabs[number] = self.emit.computed(start)
         if not loops:
             self._fetch_slabs(positions)
             return self.body.emit_tile(self.origin, self.edges, self.ranges)
@@ -109,7 +117,7 @@ class TileLoops:
                     fn.maximum(start, 0) if axis in self.schedule.aligned else start
                 )
                 self.edges[axis] = index - start, index - start + loop.step
-            self._open(inner, [*positions, (axis, first, index)])
+            self._open(inner, [*positions, Position(loop, first, end, index)])
 
         as_written = not self.schedule.is_scalar
         if loop.ways == 1:

@@ -169,7 +169,7 @@ class TileMemory:
     def load(
         self, stream: Stream, origin: Sequence[Num], registers: Sequence[Lanes], prefetch: int
     ) -> list[SSAValue]:
-        transfer = self.tile.transfer(registers, is_store=False)
+        transfer = self.tile.transfer(stream, registers, is_store=False)
         if prefetch:
             self._prefetch(stream, origin, transfer.windows, prefetch)
         if words := self.tile.packed_words(stream, registers):
@@ -263,7 +263,7 @@ class TileMemory:
         self, stream: Stream, origin: Sequence[Num], results: Sequence[Result]
     ) -> Iterator[_Piece]:
         tile = self.tile
-        transfer = tile.transfer([result.lanes for result in results], is_store=True)
+        transfer = tile.transfer(stream, [result.lanes for result in results], is_store=True)
         values = self._run(transfer.network, [result.value for result in results])
         for window, value in zip(transfer.windows, values):
             pointers = self._pointers(stream, origin, window)
