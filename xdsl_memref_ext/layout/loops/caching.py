@@ -34,6 +34,9 @@ class CacheUse(LoopOrder):
         if not isinstance(stride, int) or stride <= 0 or line % stride or step * stride % line:
             return False
         shortest = max(4 * step, 4 * LONG_RUN // stride) if stream is self.store else 12 * step
+        if stream.loads and stream.stores:
+            # The edges of an update cost more.
+            shortest = max(shortest, 12 * step)
         if self.free.start and stream.loads:
             # The next row comes back to these elements, and would wait for the edges.
             shortest = max(shortest, PAGE // stride)

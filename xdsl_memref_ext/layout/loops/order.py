@@ -161,7 +161,10 @@ class LoopOrder:
             return loops
         if not rows_clash(self.store, self.walk(crossing[0])[0], self.oracle):
             # Scattered stores cost less than scattered loads, because nothing waits for them.
-            others = [(stream, CACHE_LINE) for stream in (self.store, *crossing[1:])]
+            others = [(stream, CACHE_LINE) for stream in crossing[1:]]
+            # Vectors that are not full end in the midst of lines, so they need longer runs.
+            is_full = self.tile.lanes.bit_count() == 1
+            others.insert(0, (self.store, CACHE_LINE if is_full else LONG_RUN))
             return self._loops(crossing[0], [(crossing[0], PAGE), *others])
         read, written = (4 * PAGE, 2 * CACHE_LINE) if streaming else (PAGE // 4, PAGE // 4)
         return self._loops(

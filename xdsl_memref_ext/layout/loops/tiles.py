@@ -261,7 +261,7 @@ class Tile:
                         if self.is_one_access(stream, window)
                         else self.copies * (1 + is_store / 4)
                     )
-                    * (1 + bool(window.holes))
+                    * (window.length.bit_count() + bool(window.holes))
                     for window in transfer.windows
                     if is_store or self.copies == 1 or stream.strides[self.lead] != 0
                 )

@@ -59,7 +59,7 @@ def _rows(registers: Iterable[Lanes]) -> list[tuple[tuple[int, ...], list[int]]]
 
 
 def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int, slack: int) -> list[Window]:
-    """Windows whose lengths are powers of two, from the first offset to `slack` past the last."""
+    """Each has `lanes` or a power of two. Memory is valid up to `slack` past the last offset."""
     windows: list[Window] = []
     position, end = 0, offsets[-1] + slack + 1
     while position < len(offsets):
@@ -67,11 +67,12 @@ def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int, slack: int)
         while position < len(offsets) and offsets[position] < start + lanes:
             position += 1
         span = offsets[position - 1] - start + 1
-        length = 1 << (span - 1).bit_length()
+        length = min(1 << (span - 1).bit_length(), lanes)
         if length <= end - offsets[0]:
             windows.append(Window(row, min(start, end - length), length))
         else:
-            windows += [Window(row, at, length // 2) for at in (start, start + span - length // 2)]
+            half = 1 << span.bit_length() - 1
+            windows += [Window(row, at, half) for at in (start, start + span - half)]
     return windows
 
 
@@ -134,7 +135,7 @@ def storing(registers: Sequence[Lanes], lanes: int, slack: int = 0, *, masks: bo
     for row, offsets in _rows(registers):
         solid: list[Window] = []
         for run in runs(offsets, offsets, 1):
-            length = min(lanes, 1 << (len(run).bit_length() - 1))
+            length = lanes if len(run) >= lanes else 1 << (len(run).bit_length() - 1)
             solid += [Window(row, chunk[0], length) for chunk in chunks(run, length)]
         covering, present = _cover(row, offsets, lanes, slack), set(offsets)
         if not masks or 2 * len(covering) >= len(solid):

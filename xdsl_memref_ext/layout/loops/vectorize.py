@@ -23,6 +23,8 @@ _SCALARS_AT_ONCE = 4
 _LARGE_TILE_INSTRUCTIONS = 400
 # A longer body has little overhead already, and more copies of it would need spills.
 _UNROLLED_INSTRUCTIONS = 40
+# The shuffles of whole groups are more regular, and run faster than their count says.
+_FEWEST_GROUPS, _WHOLE_GROUPS_FACTOR = 4, 0.8
 
 
 class _Search(Shapes):
@@ -84,10 +86,23 @@ class _Search(Shapes):
                 break
             lanes //= 2
         assert best is not None
+        for tile in self._of_whole_groups(width):
+            if (cost := self.cost(tile)) * _WHOLE_GROUPS_FACTOR < best[0]:
+                best = cost, tile
         if self._scatters(best[1]) and not self.nest.written[0].skew:
             return self._one_by_one()
         best[1].instructions = best[0]
         return best[1] if scanned_rows else self._unrolled(best[1])
+
+    def _of_whole_groups(self, width: int) -> Iterator[Tile]:
+        """Vectors that end with a group of odd length, such as a pixel, and are not quite full."""
+        group, nest = self.oracle.known(self.nest.extents[self.free[-1]]), self.nest
+        is_light = nest.work <= LIGHT_WORK and nest.widest * width == self.target.vector_bytes
+        if not (self.target.has_masks and is_light and isinstance(group, int)) or self.ordered:
+            return
+        if group.bit_count() > 1 and _FEWEST_GROUPS * group < width:
+            lanes = group << (width // group).bit_length() - 1
+            yield from self.candidates(lanes, lanes)
 
     def _scanned_rows(self) -> int | None:
         """How many to take at once, if it writes along rows. Each keeps lines in the cache."""

@@ -1,4 +1,4 @@
-"""Tiles whose vectors take in elements that the program leaves out: gaps, and a skew's corners."""
+"""Tiles whose vectors do not fit the elements that they move: gaps, skews and odd pixels."""
 
 import ctypes
 import mmap
@@ -103,3 +103,13 @@ def test_the_last_gap_of_an_output_is_not_touched(element, step, threads):
                 checked_schedule(text, element, (length,), strides, machine, at_end).stops_early
             )
     assert early == {64 % (step * np.dtype(DTYPES[element]).itemsize) == 0}
+
+
+@pytest.mark.parametrize(("element", "group"), [("i8", 3), ("i8", 7), ("i16", 5), ("f32", 3)])
+@pytest.mark.parametrize("text_of", [copy_text, update_text])
+def test_pixels_of_odd_length_are_transposed_whole(element, group, text_of):
+    shape, machine = (37, 50, group), {"vector_bytes": 64}
+    strides = [(-group, 37 * group, 1), (50 * group, group, 1)]
+    for at_end in (False, True):
+        tile = checked_schedule(text_of(3, element), element, shape, strides, machine, at_end).tile
+        assert tile.lanes % group == 0 and tile.copies == 1
