@@ -1,5 +1,6 @@
 """The plans of large nests ask for the right lines ahead of time."""
 
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -106,3 +107,10 @@ def test_rows_that_are_folded_side_by_side_ask_for_the_next_rows():
         kernel(source, out := np.zeros(2000, "f4"))
     assert np.array_equal(out, source.max(axis=1))
     assert plans_of(kernel)[0].schedules[0].prefetch == {0: 4 * source.strides[0]}
+
+
+@pytest.mark.parametrize(("length", "blocks"), [(5000, []), (50_001, [2048]), (900_000, [])])
+def test_a_repeated_row_is_taken_in_parts_unless_it_is_short_or_goes_to_memory(length, blocks):
+    schedule = schedule_of_copy(np.broadcast_to(numbered(length), (4, length)), 32)
+    outer = takewhile(lambda loop: loop.axis == 1, schedule.loops)
+    assert [loop.step for loop in outer] == blocks

@@ -124,7 +124,9 @@ class LoopOrder:
             key=lambda a: (-self.stride_bytes(main, a), -self.stride_bytes(self.store, a)),
         )
         levels = [{axis: self.steps[axis] for axis in order}]
-        for wanted in ([(stream, CACHE_LINE) for stream, _ in runs], runs):
+        # For a few scalars, loops that finish each line cost more than they save.
+        are_few = self.tile.width == 1 and prod(self.steps) <= SHORT
+        for wanted in ([(stream, CACHE_LINE) for stream, _ in runs if not are_few], runs):
             levels.append(block := dict(levels[-1]))
             for stream, run_bytes in wanted:
                 for axis, size in self._block(stream, run_bytes).items():

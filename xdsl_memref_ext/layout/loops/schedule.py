@@ -12,6 +12,7 @@ from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.prefetching import Prefetch, Sweep, prefetches
+from xdsl_memref_ext.layout.loops.reuse import with_reuse
 from xdsl_memref_ext.layout.loops.row_blocks import with_row_blocks
 from xdsl_memref_ext.layout.loops.target import Target
 from xdsl_memref_ext.layout.loops.threads import split
@@ -110,7 +111,7 @@ def _narrower(tile: Tile, loops: list[Loop], streaming: int) -> tuple[int, ...]:
 def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedule:
     cache = CacheUse(tile, free, oracle, target)
     aligned, streaming = cache.alignment_and_streaming()
-    loops = with_row_blocks(cache, cache.order(streaming=streaming > 0))
+    loops = with_row_blocks(cache, with_reuse(cache, cache.order(streaming=streaming > 0)))
     sharing = split(cache, loops)
     prefetch = prefetches(cache, loops, sharing[0], streaming)
     # Stores past the cache are very slow along several paths.
@@ -131,7 +132,7 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     narrower = () if tile.lead in aligned else _narrower(tile, loops, streaming)
     # Where memory is the limit, more code would only take longer to compile.
     waits_for_memory = streaming or (prefetch and not cache.has_gaps(cache.store))
-    has_own_edges = bool(narrower) or not (waits_for_memory or tile.size > _SMALL_TILE // 2)
+    has_own_edges = bool(narrower) or not waits_for_memory
     is_aligned = axes[-1] == tile.lead in aligned
     stops_early = is_aligned and tile.last_gap(cache.store) > 0 and not tile.nest.limit
     return Schedule(
