@@ -93,7 +93,7 @@ def test_products_at_the_ends_of_their_range_are_added_in_pairs(element, widen, 
     a = np.random.default_rng(0).choice([limits.min, limits.max, -1], (9, 75)).astype(limits.dtype)
     text = kernel_text(f"memref<?x?x{element}>", "memref<?xi32>", loop)
     tile = checked_tile(text, a, np.ones(9, "i4"), vector_bytes=vector_bytes)
-    assert tile.folds_along and tile.nest.sums_short_products
+    assert tile.row_work and tile.nest.sums_short_products
 
 
 @pytest.mark.parametrize(("how", "zero"), [("maximumf", -0.0), ("minimumf", 0.0)])
@@ -106,7 +106,7 @@ def test_one_nan_or_one_zero_decides_a_row(how, zero):
     }}"""
     a = np.where(np.eye(37, dtype=bool), [[[np.nan]], [[-zero]]], zero).astype("f4").reshape(74, 37)
     text = kernel_text("memref<?x?xf32>", "memref<?xf32>", loop)
-    assert checked_tile(text, a, np.full(74, zero, "f4")).folds_along
+    assert checked_tile(text, a, np.full(74, zero, "f4")).row_work
 
 
 @settings(max_examples=40)
@@ -184,7 +184,7 @@ def test_a_table_of_sums_goes_along_its_rows(above, step):
     }}"""
     text, a = kernel_text(*[strided(2, "i32")] * 2, loop), buffer_of(900, "i4").reshape(9, 100)
     out = np.zeros((10, 100 * abs(step)), "i4")[:, ::step]
-    assert checked_tile(text, a, out, vector_bytes=64).folds_along
+    assert checked_tile(text, a, out, vector_bytes=64).row_work
 
 
 def recurrence(draw, element, delays):
@@ -223,7 +223,7 @@ def test_folds_into_neighbouring_elements():
     )
     loop = f"affine.for %j = 0 to %n {{ %x = affine.load %a[%i, %j] : !a {' '.join(updates)} }}"
     a, out = buffer_of(9 * 40, "i4").reshape(9, 40), np.zeros((9, 2), "i4")
-    assert checked_tile(kernel_text("memref<?x?xi32>", "memref<?x2xi32>", loop), a, out).folds_along
+    assert checked_tile(kernel_text("memref<?x?xi32>", "memref<?x2xi32>", loop), a, out).row_work
     np.testing.assert_array_equal(out.T, [a.min(1), a.max(1)])
 
 

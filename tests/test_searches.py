@@ -110,14 +110,14 @@ def test_any_comparison_with_the_best_so_far(data, element, machine, is_carried,
 def test_an_argmax_goes_along_long_rows(element, predicate, extreme, is_carried):
     text = search_text(element, update_text(element, predicate, extreme=extreme), is_carried)
     a = np.random.default_rng(0).normal(0, 25, (20, 1, 1000)).astype(DTYPES[element])
-    assert searched_tile(text, a, np.full(20, -100, a.dtype), {}).folds_along
+    assert searched_tile(text, a, np.full(20, -100, a.dtype), {}).row_work
 
 
 def test_a_payload_that_counts_the_improvements_needs_every_term():
     counting = "%one = arith.constant 1 : i64\n%more = arith.addi %k, %one : i64\n"
     update = counting + update_text("i32", "sgt").replace("%n", "%more")
     a = np.arange(3000, dtype="i4").reshape(3, 1, 1000)
-    assert not searched_tile(search_text("i32", update, True), a, np.zeros(3, "i4"), {}).folds_along
+    assert not searched_tile(search_text("i32", update, True), a, np.zeros(3, "i4"), {}).row_work
 
 
 @pytest.mark.parametrize(
@@ -143,5 +143,5 @@ def test_bytes_that_are_widened_and_then_narrowed(widen, predicate, first):
     }}"""
     a = np.random.default_rng(0).integers(-120, -5, (20, 256), "i1")
     tile = checked_tile(text, a, place := np.zeros(20, "i8"))
-    assert tile.folds_along and tile.nest.search.size == 2
+    assert tile.row_work and tile.nest.search.size == 2
     assert (place == (a.argmin(1) if predicate == "slt" else a.argmax(1))).all()

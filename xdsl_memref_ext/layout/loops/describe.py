@@ -23,7 +23,7 @@ def _features(schedule: Schedule) -> Iterator[str]:
     if schedule.fixed:
         yield f"{_count(schedule.fixed, 'outer loop')} in the written order"
     yield f"tiles of {' x '.join(map(str, tile.steps))}"
-    if not tile.folds_along:
+    if not tile.row_work:
         yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
     if nest.limit:
         yield "tiles on the diagonal run as written"
@@ -31,12 +31,8 @@ def _features(schedule: Schedule) -> Iterator[str]:
         yield "a stream goes along diagonals"
     if tile.is_stacked:
         yield "rows share their loads"
-    if tile.folds_along and nest.search:
-        yield "vectors find the best term of each row"
-    elif tile.folds_along and nest.scans:
-        yield "each vector adds up its running sums"
-    elif tile.folds_along:
-        yield "each row has a vector of running values"
+    if tile.row_work:
+        yield tile.row_work.value
     elif tile.ordered < nest.rank:
         yield "running values stay in registers and keep their order"
     axes = [loop.axis for loop in schedule.loops if loop.ways == 1]

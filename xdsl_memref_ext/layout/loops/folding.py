@@ -12,7 +12,7 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT, Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
 from xdsl_memref_ext.layout.loops.shapes import SHORT_ROW
 from xdsl_memref_ext.layout.loops.target import PAGE, Target
-from xdsl_memref_ext.layout.loops.tiles import Tile
+from xdsl_memref_ext.layout.loops.tiles import RowWork, Tile
 
 _LONG_INTEGER_ROW, _LONG_FLOAT_ROW, _LONG_ROW_BYTES = 64, 160, 1024
 _FEWEST_SCANNED = 8
@@ -82,7 +82,7 @@ def plan_search(nest: Nest, free: range, oracle: Oracle, target: Target) -> Sche
     if not oracle.allows(fn.le(least, nest.extents[-1])):
         return None
     tile = Tile(nest, (*[1] * (nest.rank - 1), lanes), free.stop, masks=target.has_masks)
-    return schedule(replace(tile, folds_along=True), free, oracle, target)
+    return schedule(replace(tile, row_work=RowWork.SEARCH), free, oracle, target)
 
 
 def scanning_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
@@ -100,7 +100,7 @@ def scanning_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Ti
     if loops_to_keep(replace(nest, inner=0), oracle) is None:
         return None
     shape = (*[1] * (nest.rank - 1), lanes)
-    return Tile(nest, shape, free.stop, masks=target.has_masks, folds_along=True)
+    return Tile(nest, shape, free.stop, masks=target.has_masks, row_work=RowWork.SCAN)
 
 
 def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
@@ -127,7 +127,7 @@ def _along_rows(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile
     tile = Tile(
         nest, tuple(shape), free.stop, rows, lead=max(free, default=0), masks=target.has_masks
     )
-    return replace(tile, folds_along=True) if oracle.allows(fits) else None
+    return replace(tile, row_work=RowWork.FOLD) if oracle.allows(fits) else None
 
 
 def plan_folds(nest: Nest, free: range, oracle: Oracle, target: Target) -> Schedule | None:

@@ -181,7 +181,7 @@ class _Prefetcher:
         jump = self._jump(stream, axis, self.order.steps[axis])
         is_apart = abs(jump) > size * (1.25 if size > _SHORT_ROW_BYTES else 2)
         # Of rows that are folded side by side, each goes on into one that has been read.
-        are_folded = self.order.tile.folds_along and self.order.steps[axis] > 1
+        are_folded = bool(self.order.tile.row_work) and self.order.steps[axis] > 1
         is_apart |= are_folded and size > _JUMP_BYTES
         return jump * max(_JUMP_BYTES // size, 1) * is_apart
 

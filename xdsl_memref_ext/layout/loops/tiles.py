@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property, lru_cache
 from itertools import groupby, product
 from math import prod
@@ -27,6 +28,14 @@ from xdsl_memref_ext.layout.loops.transfers import (
 )
 
 Point = tuple[int, ...]
+
+
+class RowWork(Enum):
+    """What the vectors along a row do."""
+
+    FOLD = "each row has a vector of running values"
+    SEARCH = "vectors find the best term of each row"
+    SCAN = "each vector adds up its running sums"
 
 
 class Shift(NamedTuple):
@@ -93,8 +102,8 @@ class Tile:
     masks: bool = False
     # About how many it takes for each iteration, if the tile was chosen by cost.
     instructions: float = 0
-    # The terms along its last axis are not unrolled, but fill a vector for each row.
-    folds_along: bool = False
+    # If set, the terms along its last axis are not unrolled, but fill a vector for each row.
+    row_work: RowWork | None = None
     # It has several rows so that they can share loads.
     is_stacked: bool = False
     # Another iteration follows along `lead`, so its windows may take in the gap before that.
@@ -146,7 +155,7 @@ class Tile:
     def ordered_loops(self) -> list[int]:
         """The ordered axes that it does not unroll in full."""
         nest, ordered = self.nest, range(self.ordered, self.nest.rank)
-        kept = ordered if self.folds_along else [axis for cut in nest.ragged for axis in cut.axes]
+        kept = ordered if self.row_work else [axis for cut in nest.ragged for axis in cut.axes]
         return [axis for axis in ordered if nest.extents[axis] != self.shape[axis] or axis in kept]
 
     @property

@@ -11,6 +11,7 @@ from xdsl_memref_ext.layout.loops.plan import Plan
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.strips import Strips, strip_of
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
+from xdsl_memref_ext.layout.loops.tiles import RowWork
 from xdsl_memref_ext.transforms.llvm_types import POINTER
 from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
@@ -22,6 +23,12 @@ from xdsl_memref_ext.transforms.loops.triangles import Triangle
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 _COPY = Body(inner=[Load(0, 0), Store(1, 0)])
+_WRITERS = {
+    None: TileBody,
+    RowWork.FOLD: RowFolds,
+    RowWork.SEARCH: RowSearch,
+    RowWork.SCAN: RowScans,
+}
 
 
 def allocate_scratch(emit: PointerEmitter, size: Num) -> SSAValue:
@@ -119,9 +126,7 @@ class _Writer:
             return _Block(self, schedule)
         if number is None:
             return TileBody(self.emit, schedule, _COPY, {})
-        nest, writer = schedule.tile.nest, TileBody
-        if schedule.tile.folds_along:
-            writer = RowSearch if nest.search else RowScans if nest.scans else RowFolds
+        writer = _WRITERS[schedule.tile.row_work]
         return writer(self.emit, schedule, self.bodies[number], self.uniforms, self.scratch)
 
 
