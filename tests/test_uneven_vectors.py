@@ -86,6 +86,12 @@ def test_a_skew_takes_few_instructions_for_each_element(vector_bytes, skewed, st
     assert tile.nest.skew and tile.lanes >= 8 and tile.instructions < 0.9
 
 
+@pytest.mark.parametrize(("element", "rows"), [("i8", 7), ("i16", 5), ("f32", 3)])
+def test_a_skewed_output_may_have_a_short_axis_of_odd_length(element, rows):
+    strides, machine = [(130, 1), (127, 128)], {"vector_bytes": 64}
+    assert checked_schedule(copy_text(2, element), element, (rows, 130), strides, machine)
+
+
 def test_a_skewed_output_whose_rows_run_into_one_another_keeps_its_order():
     machine = {"vector_bytes": 64}
     strides = [(100, 1), (64, 65)]

@@ -102,7 +102,7 @@ class Network:
 
 
 class Blends(Network):
-    """For a shear, where the lanes of each wanted vector come from successive sources."""
+    """For a shear, where the 2^k lanes of each wanted vector come from successive sources."""
 
     def _connect(self, sources: Sequence[Vector]) -> None:
         self.results = self._blend(self._wanted, self._homes(range(len(sources))), self._lanes // 2)
