@@ -78,8 +78,6 @@ def _cover(row: tuple[int, ...], offsets: Sequence[int], lanes: int, slack: int)
 
 def _sheared_windows(registers: Sequence[Lanes], lanes: int) -> list[Window]:
     """If each register lies along a diagonal: its columns in each row, with holes where unused."""
-    if lanes.bit_count() > 1:
-        return []
     used: dict[Place, set[int]] = {}
     for register in registers:
         rows, offsets = zip(*register)

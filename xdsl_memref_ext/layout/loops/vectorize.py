@@ -27,6 +27,11 @@ _UNROLLED_INSTRUCTIONS = 40
 _FEWEST_GROUPS, _WHOLE_GROUPS_FACTOR = 4, 0.8
 
 
+def _weighed(option: tuple[float, Tile]) -> float:
+    cost, tile = option
+    return cost if tile.lanes.bit_count() == 1 else cost * _WHOLE_GROUPS_FACTOR
+
+
 class _Search(Shapes):
     def _fitting_copies(self, axis: int, step: int, wanted: int, slack: int) -> int:
         extent, oracle = self.nest.extents[axis], self.oracle
@@ -70,13 +75,9 @@ class _Search(Shapes):
         excess = max(cost * prod(tile.steps) / _LARGE_TILE_INSTRUCTIONS - 1, 0)
         return cost * redone * (1 + excess / 16)
 
-    def best(self) -> Tile:
-        narrowest = min(stream.size for stream in self.nest.in_memory)
-        width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
-        scanned_rows = self._scanned_rows()
-        width = min(width, scanned_rows or width)
+    def _cheapest(self, width: int) -> tuple[float, Tile]:
         best: tuple[float, Tile] | None = None
-        lanes = width
+        lanes, narrowest = width, min(stream.size for stream in self.nest.in_memory)
         while lanes:
             for tile in self.candidates(lanes, width):
                 if (cost := self.cost(tile)) < (best[0] if best else float("inf")):
@@ -86,21 +87,35 @@ class _Search(Shapes):
                 break
             lanes //= 2
         assert best is not None
-        for tile in self._of_whole_groups(width):
-            if (cost := self.cost(tile)) * _WHOLE_GROUPS_FACTOR < best[0]:
-                best = cost, tile
-        if self._scatters(best[1]) and not self.nest.written[0].skew:
+        return best
+
+    def _transposes_groups(self, tile: Tile) -> bool:
+        """Then no other tile is worth the time that it takes to find its cost."""
+        are_whole = all(stream.strides[self.free[-1]] in (1, -1) for stream in tile.nest.in_memory)
+        return are_whole and len(tile.registers) * tile.shape[-1] == tile.lanes
+
+    def best(self) -> Tile:
+        narrowest = min(stream.size for stream in self.nest.in_memory)
+        width = self.target.vector_bytes // max(narrowest, self.nest.widest // 4)
+        scanned_rows = self._scanned_rows()
+        width = min(width, scanned_rows or width)
+        options = [(self.cost(tile), tile) for tile in self._of_whole_groups(width)]
+        if not any(self._transposes_groups(tile) for _, tile in options):
+            options.append(self._cheapest(width))
+        cost, tile = min(options, key=_weighed)
+        if self._scatters(tile) and not self.nest.written[0].skew:
             return self._one_by_one()
-        best[1].instructions = best[0]
-        return best[1] if scanned_rows else self._unrolled(best[1])
+        tile.instructions = cost
+        return tile if scanned_rows else self._unrolled(tile)
 
     def _of_whole_groups(self, width: int) -> Iterator[Tile]:
         """Vectors that end with a group of odd length, such as a pixel, and are not quite full."""
-        group, nest = self.oracle.known(self.nest.extents[self.free[-1]]), self.nest
+        nest = self.nest
         is_light = nest.work <= LIGHT_WORK and nest.widest * width == self.target.vector_bytes
-        if not (self.target.has_masks and is_light and isinstance(group, int)) or self.ordered:
+        if not (self.target.has_masks and is_light) or self.ordered or nest.skew:
             return
-        if group.bit_count() > 1 and _FEWEST_GROUPS * group < width:
+        group = self.oracle.pin_if_within(nest.extents[self.free[-1]])
+        if isinstance(group, int) and group.bit_count() > 1 and _FEWEST_GROUPS * group < width:
             lanes = group << (width // group).bit_length() - 1
             yield from self.candidates(lanes, lanes)
 
