@@ -241,6 +241,19 @@ def test_other_machines(machine, instruction):
     assert re.search(instruction, assembly) and "%zmm" not in assembly
 
 
+@pytest.mark.parametrize("cpu", ["znver2", "znver3"])
+def test_avx_code_has_no_instruction_in_the_old_encoding(cpu):
+    Path("m.mlir").write_text("""
+      func.func @mix(%a: memref<?x4x68xi8>, %out: memref<?x68x4xi8>) {
+        linalg.transpose ins(%a : memref<?x4x68xi8>) outs(%out : memref<?x68x4xi8>) permutation = [0, 2, 1]
+        return
+      }""")
+    build(f"m.mlir -o m.s --target x86_64-linux-gnu --cpu {cpu}")
+    on_vectors = re.findall(r"(?m)^\s+(\w+)\s.*%[xyz]mm", Path("m.s").read_text())
+    assert on_vectors and [name for name in on_vectors if not name.startswith("v")] == []
+    assert "+sse4a" not in Machine().features
+
+
 def test_llvm_ir_names_its_cpu():
     build("m.mlir -o m.ll --target aarch64-linux-gnu --cpu cortex-a72")
     text = Path("m.ll").read_text()

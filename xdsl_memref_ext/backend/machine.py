@@ -25,6 +25,8 @@ _WIDE_ADDITION = """define <64 x i8> @f(<64 x i8> %a, <64 x i8> %b) {
   %sum = add <64 x i8> %a, %b
   ret <64 x i8> %sum
 }"""
+# SSE4a has no AVX encoding. One such shuffle makes a loop of AVX code 15 times as slow on a Zen 3.
+_WITHOUT_SSE4A = "-sse4a"
 _X86_REGISTER_BYTES = {"x": 16, "y": 32, "z": 64}
 # LLVM's basic RISC-V has no floating point, but Linux passes arguments in its registers.
 _RISCV_FEATURES, _RISCV_ABI = "+m,+a,+f,+d,+c", "lp64d"
@@ -55,16 +57,21 @@ class Machine:
         return binding.get_host_cpu_name() if self.is_host else self.cpu
 
     @property
+    def is_x86(self) -> bool:
+        return self.full_triple.startswith(("x86_64", "amd64"))
+
+    @property
     def features(self) -> str:
         if self.is_host:
-            return _host_features()
+            return _host_features().replace("+sse4a", _WITHOUT_SSE4A)
+        if self.is_x86 and self.cpu:
+            return _WITHOUT_SSE4A
         return _RISCV_FEATURES if self.triple.startswith("riscv") else ""
 
     @property
     def target(self) -> Target:
-        is_x86 = self.full_triple.startswith(("x86_64", "amd64"))
-        vector_bytes = _x86_vector_bytes(self) if is_x86 else 16
-        return Target(vector_bytes, 16 if is_x86 and vector_bytes < 64 else 32, is_x86)
+        vector_bytes = _x86_vector_bytes(self) if self.is_x86 else 16
+        return Target(vector_bytes, 16 if self.is_x86 and vector_bytes < 64 else 32, self.is_x86)
 
     @property
     def _settings(self) -> Settings:
