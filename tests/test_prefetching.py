@@ -114,3 +114,17 @@ def test_a_repeated_row_is_taken_in_parts_unless_it_is_short_or_goes_to_memory(l
     schedule = schedule_of_copy(np.broadcast_to(numbered(length), (4, length)), 32)
     outer = takewhile(lambda loop: loop.axis == 1, schedule.loops)
     assert [loop.step for loop in outer] == blocks
+
+
+@pytest.mark.parametrize(
+    ("rows", "vector_bytes", "streams"), [(1024, 64, True), (1008, 64, False), (1024, 32, False)]
+)
+def test_a_transposition_into_crowded_rows_goes_past_the_cache_sooner(rows, vector_bytes, streams):
+    schedule = schedule_of_copy(numbered(rows, 1700).T, vector_bytes)
+    assert bool(schedule.streaming) == streams
+
+
+def test_a_streamed_reversal_of_axes_finishes_each_row_of_its_input_before_the_next():
+    schedule = schedule_of_copy(numbered(512, 64, 208).transpose(2, 1, 0), 64)
+    assert schedule.streaming
+    assert [loop.axis for loop in schedule.loops[:6]] == [1, 0, 2, 1, 0, 2]

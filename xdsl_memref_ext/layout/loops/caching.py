@@ -11,7 +11,7 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES
 
-_CACHED_BYTES = 1 << 20
+_CACHED_BYTES, _CROWDED_BYTES = 1 << 20, 6 << 20
 _LONG_TILE, _LONG_WIDE_TILE = 120, 960
 _PATHS, _TURN_BYTES = 4, 1024
 
@@ -102,6 +102,15 @@ class CacheUse(LoopOrder):
         gaps = (abs(self.oracle.value(s.base - self.store.base)) for s in self.nest.written)
         return max(gaps) < PAGE
 
+    def _has_crowded_rows(self) -> bool:
+        """Then a transposition loses most lines of its output before it has come back to them."""
+        store, crossing = self.store, self.crossing()
+        if not (self.target.prefetches_far and crossing) or store.is_scratch:
+            return False
+        row = store.strides[self.walk(crossing[0])[0]] * store.size
+        is_large = fn.le(_CROWDED_BYTES, self.footprint(store))
+        return self.oracle.suggests(fn.all_of(is_large, fn.eq(fn.mod(row, PAGE // 2), 0)))
+
     def _streaming(self, aligned: Mapping[int, int]) -> int:
         """Only whole lines gain: aligned ones, or ones filled by pieces that do not overlap."""
         store, oracle = self.store, self.oracle
@@ -113,7 +122,7 @@ class CacheUse(LoopOrder):
             or not are_alike
             or self.nest.skew
             or self.tile.is_scalar
-            or not self.is_huge(store)
+            or not (self.is_huge(store) or self._has_crowded_rows())
         ):
             return 0
         if self.tile.lanes > 1 and self.tile.has_overlap:

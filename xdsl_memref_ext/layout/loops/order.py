@@ -1,5 +1,6 @@
 """The order of the loops round a tile, and their cache blocks."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, takewhile
 from math import prod
@@ -117,11 +118,13 @@ class LoopOrder:
             if self.stride_bytes(stream, axis) < run_bytes
         }
 
-    def _loops(self, main: Stream, runs: list[tuple[Stream, int]]) -> list[Loop]:
+    def _loops(
+        self, main: Stream, runs: list[tuple[Stream, int]], last: Container[int] = ()
+    ) -> list[Loop]:
         """Loops in the memory order of `main`, blocked so that each stream has its run."""
         order = sorted(
             self.looped,
-            key=lambda a: (-self.stride_bytes(main, a), -self.stride_bytes(self.store, a)),
+            key=lambda a: (a in last, *(-self.stride_bytes(s, a) for s in (main, self.store))),
         )
         levels = [{axis: self.steps[axis] for axis in order}]
         # For a few scalars, loops that finish each line cost more than they save.
@@ -169,9 +172,11 @@ class LoopOrder:
             others.insert(0, (self.store, CACHE_LINE if is_full else LONG_RUN))
             return self._loops(crossing[0], [(crossing[0], PAGE), *others])
         read, written = (4 * PAGE, 2 * CACHE_LINE) if streaming else (PAGE // 4, PAGE // 4)
-        return self._loops(
-            self.store, [(self.store, written), *((stream, read) for stream in crossing)]
-        )
+        runs = [(self.store, written), *((stream, read) for stream in crossing)]
+        if not streaming:
+            return self._loops(self.store, runs)
+        # Lines that go past the cache may be written in any order, so the input decides it.
+        return self._loops(crossing[0], runs, last=self._block(self.store, written))
 
     def _skewed_loops(self, skew: Skew) -> list[Loop]:
         """The lines that a tile starts on are finished by the next row of tiles in its block."""
