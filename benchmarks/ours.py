@@ -5,6 +5,9 @@ from functools import partial
 from benchmarks.cases.case import Array, Function, result_of, same_bits
 from benchmarks.measure import WARM_UP_CALLS, Call
 
+# A nest of few iterations, such as a border, needs many calls before it gets its kernel.
+_WARM_UP_ELEMENTS = 1 << 21
+
 
 class WrongResult(Exception):
     """Our result differs from the reference, so its time means nothing."""
@@ -19,7 +22,7 @@ def checked_call(name: str, kernel: Function, arguments: list[Array], expected: 
 
     check()
     before = arguments[-1].copy(order="K")
-    for _ in range(WARM_UP_CALLS):
+    for _ in range(max(WARM_UP_CALLS, _WARM_UP_ELEMENTS // max(a.size for a in arguments))):
         kernel(*arguments)
     arguments[-1][...] = before
     check()
