@@ -74,7 +74,7 @@ def test_a_slab_of_short_runs_asks_for_their_lines_and_leaves_out_the_gaps(direc
 
 @pytest.mark.parametrize(("vector_bytes", "paths"), [(32, 4), (64, 2)])
 def test_a_wide_target_takes_two_paths_at_most(vector_bytes, paths):
-    schedule = schedule_of_copy(numbered(3_300_000)[::-1], vector_bytes)
+    schedule = schedule_of_copy(np.broadcast_to(numbered(1), 3_300_000), vector_bytes)
     assert max(loop.ways for loop in schedule.loops) == paths
 
 
@@ -117,11 +117,24 @@ def test_a_repeated_row_is_taken_in_parts_unless_it_is_short_or_goes_to_memory(l
 
 
 @pytest.mark.parametrize(
-    ("rows", "vector_bytes", "streams"), [(1024, 64, True), (1008, 64, False), (1024, 32, False)]
+    ("source", "vector_bytes", "streams"),
+    [
+        (numbered(1024, 2000).T, 64, True),
+        (numbered(2048, 1024)[::-1], 64, True),
+        (numbered(2048, 1024)[::-1], 32, False),
+        (numbered(1536, 1024)[::-1], 64, False),
+        (np.broadcast_to(numbered(8192), (256, 8192)), 64, False),
+    ],
+    ids=["transposed", "flipped", "narrow vectors", "smaller", "small input"],
 )
-def test_a_transposition_into_crowded_rows_goes_past_the_cache_sooner(rows, vector_bytes, streams):
-    schedule = schedule_of_copy(numbered(rows, 1700).T, vector_bytes)
-    assert bool(schedule.streaming) == streams
+def test_a_big_output_goes_past_the_cache_if_the_input_is_big_too(source, vector_bytes, streams):
+    assert bool(schedule_of_copy(source, vector_bytes).streaming) == streams
+
+
+@pytest.mark.parametrize(("planes", "needs_alignment"), [(4, False), (8, True)])
+def test_many_rows_go_past_the_cache_only_in_whole_lines(planes, needs_alignment):
+    schedule = schedule_of_copy(numbered(1024, 512, planes).transpose(0, 2, 1), 64)
+    assert schedule.streaming == (64 if needs_alignment else 16)
 
 
 def test_a_streamed_reversal_of_axes_finishes_each_row_of_its_input_before_the_next():

@@ -11,8 +11,8 @@ from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.layout.loops.order import LONG_RUN, Loop, LoopOrder
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES
 
-_CACHED_BYTES, _CROWDED_BYTES = 1 << 20, 6 << 20
-_LONG_TILE, _LONG_WIDE_TILE = 120, 960
+_CACHED_BYTES = 1 << 20
+_LONG_TILE, _LONG_WIDE_TILE, _OPEN_LINES = 120, 960, 4
 _PATHS, _TURN_BYTES = 4, 1024
 
 
@@ -52,7 +52,7 @@ class CacheUse(LoopOrder):
     def _reading_dominates(self, axis: int) -> bool:
         """Then an extra tile in each row costs more than it gains: it upsets the prefetcher."""
         store, oracle = self.store, self.oracle
-        if self.crossing() or (not store.loads and self.is_huge(store)):
+        if self.crossing() or (not store.loads and self.leaves_cache(store)):
             return False
         for stream in self.large:
             move = oracle.value(stream.strides[axis]) * stream.size
@@ -102,15 +102,6 @@ class CacheUse(LoopOrder):
         gaps = (abs(self.oracle.value(s.base - self.store.base)) for s in self.nest.written)
         return max(gaps) < PAGE
 
-    def _has_crowded_rows(self) -> bool:
-        """Then a transposition loses most lines of its output before it has come back to them."""
-        store, crossing = self.store, self.crossing()
-        if not (self.target.prefetches_far and crossing) or store.is_scratch:
-            return False
-        row = store.strides[self.walk(crossing[0])[0]] * store.size
-        is_large = fn.le(_CROWDED_BYTES, self.footprint(store))
-        return self.oracle.suggests(fn.all_of(is_large, fn.eq(fn.mod(row, PAGE // 2), 0)))
-
     def _streaming(self, aligned: Mapping[int, int]) -> int:
         """Only whole lines gain: aligned ones, or ones filled by pieces that do not overlap."""
         store, oracle = self.store, self.oracle
@@ -122,7 +113,7 @@ class CacheUse(LoopOrder):
             or not are_alike
             or self.nest.skew
             or self.tile.is_scalar
-            or not (self.is_huge(store) or self._has_crowded_rows())
+            or not self.leaves_cache(store)
         ):
             return 0
         if self.tile.lanes > 1 and self.tile.has_overlap:
@@ -135,9 +126,10 @@ class CacheUse(LoopOrder):
         )
         if not (is_aligned if crossing else self._has_long_runs()):
             return 0
-        # Lines that a long tile leaves half written are sent to memory in parts.
-        longest = _LONG_WIDE_TILE if self.target.has_masks else _LONG_TILE
-        if not is_aligned and self.tile.size > longest:
+        # Lines that a long tile, or one of many rows, leaves half written go to memory in parts.
+        is_long = self.tile.size > (_LONG_WIDE_TILE if self.target.has_masks else _LONG_TILE)
+        has_many_rows = self.target.has_masks and self.rows_in_tile(store) > _OPEN_LINES
+        if not is_aligned and (is_long or has_many_rows):
             return 0
         alignment = min(CACHE_LINE, self.target.vector_bytes) if is_aligned else PIECE_BYTES
         # The code tests where each tile starts, and knows the constant strides inside it.

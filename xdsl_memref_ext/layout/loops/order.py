@@ -15,7 +15,7 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, PAGE, PIECE_BYTES, T
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 # An array of this size does not stay in the cache.
-_HUGE_BYTES = 24 << 20
+_HUGE_BYTES, _BIG_BYTES = 24 << 20, 7 << 20
 # Rows that are a multiple of this apart compete for the same few places in the cache.
 _CLASHING_STRIDE = 512
 # A run of this many bytes wastes little of the cache lines at its ends.
@@ -96,10 +96,26 @@ class LoopOrder:
         """Whether it outgrows the cache, or in a light nest, input and output together do."""
         if self.nest.work > LIGHT_WORK or not self.outgrows_cache(stream, times=2):
             return self.outgrows_cache(stream)
-        others = (s for s in self.large if bool(s.stores) != bool(stream.stores))
-        beside = max(map(self.whole_bytes, others), key=self.oracle.value, default=0)
+        sizes = map(self.whole_bytes, self._other_side(stream))
+        beside = max(sizes, key=self.oracle.value, default=0)
         both_do = fn.le(_HUGE_BYTES * 5 // 4, self.whole_bytes(stream) + beside)
         return self.outgrows_cache(stream) or self.oracle.suggests(both_do)
+
+    def _other_side(self, stream: Stream) -> list[Stream]:
+        return [other for other in self.large if bool(other.stores) != bool(stream.stores)]
+
+    def _is_big(self, stream: Stream) -> bool:
+        repeats = self.oracle.value(self.footprint(stream)) // self.reach(stream)
+        size = fn.le(_BIG_BYTES * repeats, self.footprint(stream))
+        return not stream.is_scratch and self.oracle.suggests(size)
+
+    def leaves_cache(self, stream: Stream) -> bool:
+        """A big input and a big output do, since other cores use the last cache too."""
+        is_bound = self.target.prefetches_far and self.nest.work <= LIGHT_WORK
+        is_pair = (
+            is_bound and self._is_big(stream) and any(map(self._is_big, self._other_side(stream)))
+        )
+        return is_pair or self.is_huge(stream)
 
     def rows_in_tile(self, stream: Stream) -> int:
         return prod(

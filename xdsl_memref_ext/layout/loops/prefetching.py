@@ -217,7 +217,7 @@ class _Prefetcher:
             return None
         # Rows that are read side by side are slow to come even from the last cache.
         is_slow = order.large == [stream] and sweep.height > 1
-        is_large = order.is_huge(stream) or (is_slow and order.outgrows_cache(stream, times=2))
+        is_large = order.leaves_cache(stream) or (is_slow and order.outgrows_cache(stream, times=2))
         return sweep if is_large else None
 
     def _comes_from_memory(self, stream: Stream) -> bool:
