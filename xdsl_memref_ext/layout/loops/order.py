@@ -111,11 +111,8 @@ class LoopOrder:
 
     def leaves_cache(self, stream: Stream) -> bool:
         """A big input and a big output do, since other cores use the last cache too."""
-        is_bound = self.target.prefetches_far and self.nest.work <= LIGHT_WORK
-        is_pair = (
-            is_bound and self._is_big(stream) and any(map(self._is_big, self._other_side(stream)))
-        )
-        return is_pair or self.is_huge(stream)
+        is_big = self.target.prefetches_far and self._is_big(stream)
+        return (is_big and any(map(self._is_big, self._other_side(stream)))) or self.is_huge(stream)
 
     def rows_in_tile(self, stream: Stream) -> int:
         return prod(
