@@ -96,6 +96,21 @@ def test_products_at_the_ends_of_their_range_are_added_in_pairs(element, widen, 
     assert tile.row_work and tile.nest.sums_short_products
 
 
+@pytest.mark.parametrize("vector_bytes", [32, 64])
+def test_a_factor_that_stays_along_a_row_changes_between_rows(vector_bytes):
+    loop = """affine.for %j = 0 to %n { affine.for %k = 0 to 45 {
+      %x = affine.load %a[%i, %j, %k] : !a
+      %factor = affine.load %a[%i, %j, 46] : !a
+      %p = arith.muli %x, %factor : i32
+      %sum = affine.load %out[%i] : !out
+      %next = arith.addi %sum, %p : i32
+      affine.store %next, %out[%i] : !out
+    } }"""
+    text = kernel_text("memref<?x?x47xi32>", "memref<?xi32>", loop)
+    a = buffer_of(9 * 20 * 47, "i4").reshape(9, 20, 47)
+    assert checked_tile(text, a, np.ones(9, "i4"), vector_bytes=vector_bytes).row_work
+
+
 @pytest.mark.parametrize(("how", "zero"), [("maximumf", -0.0), ("minimumf", 0.0)])
 def test_one_nan_or_one_zero_decides_a_row(how, zero):
     loop = f"""affine.for %j = 0 to %n {{

@@ -85,6 +85,7 @@ class RowFolds(TileBody):
 
                 first, end = self.ranges.get(outer[0], (0, self.nest.extents[outer[0]]))
                 return emit.loop(first, end, row, running, as_written=True)
+            terms.start_row([*origin[:-1], 0])
             whole = emit.loop(0, length - left, add, running, lanes, as_written=True)
             return emit.branch(fn.lt(0, left), lambda: add_rest(whole), lambda: whole)
 

@@ -41,6 +41,14 @@ class RowTerms(TileBody):
         super().__init__(emit, replace(schedule, tile=along), Body(inner=steps), uniforms)
         used = {*names, *(name for step in steps for name in operands_of(step))}
         self._outer_names = sorted(used.difference(uniforms, *map(results_of, steps)))
+        self._kept: list[int] = []
+
+    def start_row(self, origin: Sequence[Num]) -> None:
+        """Load what stays the same along the rows, for each `compute` until the next start."""
+        self.origin = list(origin)
+        self._kept = [k for k, s in enumerate(self.nest.streams) if s.strides[-1] == 0]
+        self._flush(self._kept)
+        self._fetch(self.body.inner, self.tile.instances, self._kept)
 
     def compute(self, origin: Sequence[Num], across: Named) -> Sequence[Named]:
         """The values in `across` have one lane for each row, or are scalars for a single row."""
@@ -53,5 +61,5 @@ class RowTerms(TileBody):
                     across[name], across[name], [row] * self.tile.lanes
                 )
         self._run(self.body.inner, self.tile.instances)
-        self._flush(range(len(self.nest.streams)))
+        self._flush([k for k in range(len(self.nest.streams)) if k not in self._kept])
         return self.values
