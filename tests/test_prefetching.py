@@ -137,6 +137,18 @@ def test_many_rows_go_past_the_cache_only_in_whole_lines(planes, needs_alignment
     assert schedule.streaming == (64 if needs_alignment else 16)
 
 
+@pytest.mark.parametrize(("length", "alignment"), [(300, 16), (301, 0), (3001, 64)])
+def test_uneven_rows_go_past_the_cache_if_they_start_alike_or_are_long(length, alignment):
+    source = numbered(2_000_000 // length, length + 7)[:, :length]
+    assert schedule_of_copy(source, 64).streaming == alignment
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_mirror_image_asks_for_a_later_row_and_not_for_the_one_before(direction):
+    source = numbered(2048, 1024)[::direction, ::-direction]
+    assert schedule_of_copy(source, 64).prefetch[0] == 4096 * direction
+
+
 def test_a_streamed_reversal_of_axes_finishes_each_row_of_its_input_before_the_next():
     schedule = schedule_of_copy(numbered(512, 64, 208).transpose(2, 1, 0), 64)
     assert schedule.streaming

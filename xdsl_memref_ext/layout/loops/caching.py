@@ -90,13 +90,17 @@ class CacheUse(LoopOrder):
         return run if apart == 1 and self._writes_one_array() else 0
 
     def _has_long_runs(self) -> bool:
-        """A short run is long enough for a wide target, if all runs start alike in their lines."""
+        """A short run is long enough for a wide target, if all runs start alike."""
         if (run := self._written_run()) >= 2 * PAGE or not self.target.prefetches_far:
             return run >= 2 * PAGE
-        run = min(run, self.solid_run(self.store))
+        run = min(run, solid := self.solid_run(self.store))
+        # The next run finishes the line in which one ends.
+        unit = PIECE_BYTES if run >= 4 * LONG_RUN and solid >= 2 * PAGE else CACHE_LINE
+        return run >= LONG_RUN and run % unit == 0 and self._runs_start_alike(run, unit)
+
+    def _runs_start_alike(self, run: int, unit: int) -> bool:
         jumps = [a for a in self.free if self.stride_bytes(self.store, a) >= run]
-        are_alike = self._is_multiple(self.store, jumps, CACHE_LINE)
-        return run >= LONG_RUN and run % CACHE_LINE == 0 and self.oracle.suggests(are_alike)
+        return self.oracle.suggests(self._is_multiple(self.store, jumps, unit))
 
     def _writes_one_array(self) -> bool:
         gaps = (abs(self.oracle.value(s.base - self.store.base)) for s in self.nest.written)
@@ -149,7 +153,8 @@ class CacheUse(LoopOrder):
             < 16 * PAGE
             for axis in aligned
         )
-        if is_short and self._streaming({}):
+        is_even = not self.target.prefetches_far or self._runs_start_alike(LONG_RUN, PIECE_BYTES)
+        if is_short and is_even and self._streaming({}):
             aligned = {}
         return aligned, self._streaming(aligned)
 

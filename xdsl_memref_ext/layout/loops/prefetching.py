@@ -176,9 +176,12 @@ class _Prefetcher:
     def _jump(self, stream: Stream, axis: int, step: int) -> int:
         return self.oracle.value(stream.strides[axis]) * stream.size * step
 
-    def _later_row(self, stream: Stream, size: int, axis: int) -> int:
+    def _later_row(self, stream: Stream, size: int, axis: int, direction: int) -> int:
         """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
         jump = self._jump(stream, axis, self.order.steps[axis])
+        # In a mirror image, each row goes on into the one before.
+        if jump * direction < 0 and self.order.target.prefetches_far:
+            return jump * -(-PAGE // size)
         is_apart = abs(jump) > size * (1.25 if size > _SHORT_ROW_BYTES else 2)
         # Of rows that are folded side by side, each goes on into one that has been read.
         are_folded = bool(self.order.tile.row_work) and self.order.steps[axis] > 1
@@ -199,7 +202,8 @@ class _Prefetcher:
                     # A fixed distance would lead past the end of a row, into what is not needed.
                     looks_far = order.target.prefetches_far and ahead
                     is_short = bool(outer) and row <= (8 * PAGE if looks_far else _SHORT_ROW_BYTES)
-                    return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
+                    later = is_short and self._later_row(stream, row * rows, outer[-1], direction)
+                    return later or ahead
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
                 if axis in order.free or row >= PAGE or not self.loops:
@@ -227,7 +231,7 @@ class _Prefetcher:
             return any(map(order.outgrows_cache, order.large))
         has_rows = max(map(order.rows_in_tile, order.large)) in _ROWS_WORTH_PREFETCHING
         is_scattered = order.crossing() or (has_rows and not order.tile.has_ordered_loops)
-        times = 4 if is_scattered or order.has_gaps(order.store) else 2
+        times = 4 if self.streaming or is_scattered or order.has_gaps(order.store) else 2
         return any(order.outgrows_cache(s, times * self._thinness(s)) for s in order.large)
 
     def _thinness(self, stream: Stream) -> int:
