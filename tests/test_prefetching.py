@@ -95,9 +95,9 @@ def test_stores_with_gaps_stay_in_the_cache_and_are_prefetched_by_the_lines_they
         assert not schedule.streaming and 1 in schedule.prefetch
 
 
-def test_a_window_of_a_wide_array_prefetches_its_next_row():
+def test_a_window_of_a_wide_array_prefetches_a_later_row():
     schedule = schedule_of_copy(numbered(2500, 4000)[:, :1500], 64)
-    assert schedule.prefetch[0] == 4000 * 4
+    assert schedule.prefetch[0] == 2 * 4000 * 4
 
 
 def test_rows_that_are_folded_side_by_side_ask_for_the_next_rows():
@@ -146,7 +146,13 @@ def test_uneven_rows_go_past_the_cache_if_they_start_alike_or_are_long(length, a
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_mirror_image_asks_for_a_later_row_and_not_for_the_one_before(direction):
     source = numbered(2048, 1024)[::direction, ::-direction]
-    assert schedule_of_copy(source, 64).prefetch[0] == 4096 * direction
+    assert schedule_of_copy(source, 64).prefetch[0] == 2 * 4096 * direction
+
+
+def test_a_short_loop_leaves_the_prefetching_to_the_one_round_it():
+    source = numbered(64, 3, 512, 69)[..., :64].transpose(0, 2, 1, 3)
+    rows_ahead = -(-8192 // (3 * 256))
+    assert schedule_of_copy(source, 64).prefetch[0] == rows_ahead * 69 * 4
 
 
 def test_a_streamed_reversal_of_axes_finishes_each_row_of_its_input_before_the_next():

@@ -17,6 +17,7 @@ _SHORT_ROW_BYTES, _JUMP_BYTES = 1024, 2048
 _PREFETCH_BYTES, _ROWS_WORTH_PREFETCHING = 5 * CACHE_LINE, range(6, 129)
 # Two chunks of this many paths stay in the second cache. The length keeps paths from clashing.
 _PATHS, _PATH_BYTES = 8, 265 * CACHE_LINE
+_LEAD_BYTES, _TURNS_PER_LEAD = 2 * PAGE, 4
 _FOLD_BYTES, _SKEWED_COLUMNS = 512, 64
 # It shows that an address is not negative, which makes it quick to divide.
 _ADDRESSES = 1 << 60
@@ -79,11 +80,13 @@ class _Prefetcher:
         self.order, self.loops, self.oracle, self.nest = order, loops, order.oracle, order.nest
         # The axis and count of each loop that repeats, outermost first.
         self.trips: list[tuple[int, int]] = []
+        self.trip_steps: list[int] = []
         lengths = [self.oracle.value(extent) for extent in self.nest.extents]
         ordered = range(order.free.stop, self.nest.rank)
         for loop in (*loops, *(Loop(axis, order.steps[axis]) for axis in ordered)):
             if lengths[loop.axis] > loop.step:
                 self.trips.append((loop.axis, -(-lengths[loop.axis] // loop.step)))
+                self.trip_steps.append(loop.step)
                 lengths[loop.axis] = loop.step
 
     def _is_dense(self, stream: Stream) -> bool:
@@ -176,22 +179,35 @@ class _Prefetcher:
     def _jump(self, stream: Stream, axis: int, step: int) -> int:
         return self.oracle.value(stream.strides[axis]) * stream.size * step
 
-    def _later_row(self, stream: Stream, size: int, axis: int, direction: int) -> int:
+    def _later_row(self, stream: Stream, size: int, axis: int) -> int:
         """The hardware cannot guess where the next short row is. `size` bytes are read in each."""
         jump = self._jump(stream, axis, self.order.steps[axis])
-        # In a mirror image, each row goes on into the one before.
-        if jump * direction < 0 and self.order.target.prefetches_far:
-            return jump * -(-PAGE // size)
         is_apart = abs(jump) > size * (1.25 if size > _SHORT_ROW_BYTES else 2)
         # Of rows that are folded side by side, each goes on into one that has been read.
         are_folded = bool(self.order.tile.row_work) and self.order.steps[axis] > 1
         is_apart |= are_folded and size > _JUMP_BYTES
         return jump * max(_JUMP_BYTES // size, 1) * is_apart
 
+    def _later_tile(self, stream: Stream) -> int:
+        """Ahead in the innermost loop that is long enough. Memory order may lead elsewhere."""
+        order = self.order
+        points = prod(n for n, stride in zip(order.steps, stream.strides) if stride != 0)
+        size = points * order.bytes_per_point(stream) * self._thinness(stream)
+        for (axis, count), step in zip(reversed(self.trips), reversed(self.trip_steps)):
+            if stream.strides[axis] != 0:
+                if count >= _TURNS_PER_LEAD * (lead := -(-_LEAD_BYTES // size)):
+                    return self._jump(stream, axis, step) * lead
+                size *= count
+        return 0
+
     def _distance(self, stream: Stream) -> int:
         """The hardware follows a few rows through memory by itself, but not a dozen at once."""
         order, oracle = self.order, self.oracle
         rows = order.rows_in_tile(stream)
+        is_free = len(order.free) == self.nest.rank and not self.nest.is_in_strips
+        has_few_rows = rows < _ROWS_WORTH_PREFETCHING.start
+        if order.target.prefetches_far and is_free and has_few_rows and not order.crossing():
+            return self._later_tile(stream)
         for axis, count in reversed(self.trips):
             if 0 < order.stride_bytes(stream, axis) <= LONG_RUN:
                 direction = 1 if oracle.value(stream.strides[axis]) > 0 else -1
@@ -202,8 +218,7 @@ class _Prefetcher:
                     # A fixed distance would lead past the end of a row, into what is not needed.
                     looks_far = order.target.prefetches_far and ahead
                     is_short = bool(outer) and row <= (8 * PAGE if looks_far else _SHORT_ROW_BYTES)
-                    later = is_short and self._later_row(stream, row * rows, outer[-1], direction)
-                    return later or ahead
+                    return (is_short and self._later_row(stream, row * rows, outer[-1])) or ahead
                 if rows not in _ROWS_WORTH_PREFETCHING:
                     return 0
                 if axis in order.free or row >= PAGE or not self.loops:
