@@ -60,7 +60,7 @@ class LoopOrder:
 
     def bytes_per_point(self, stream: Stream) -> int:
         moves = (self.stride_bytes(stream, axis) for axis in range(self.nest.rank))
-        return min(stream.size * len(stream.offsets), *filter(None, moves))
+        return min([stream.size * len(stream.offsets), *filter(None, moves)])
 
     def solid_run(self, stream: Stream) -> int:
         """How many bytes of the stream lie side by side, up to its first gap."""
