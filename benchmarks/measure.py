@@ -7,11 +7,9 @@ from pathlib import Path
 from random import Random
 from time import perf_counter
 from timeit import timeit
-from typing import TypeVar
 
 import numpy as np
 
-Key = TypeVar("Key")
 Call = Callable[[], object]
 
 # Calls made before a kernel is timed, since it is specialized while it is being called.
@@ -31,7 +29,7 @@ def seconds(call: Call) -> float:
     return perf_counter() - start
 
 
-def best_times(calls: Mapping[Key, Call], budget: float) -> dict[Key, float]:
+def best_times[Key](calls: Mapping[Key, Call], budget: float) -> dict[Key, float]:
     """Each call's best time in seconds, over interleaved rounds that share out `budget` seconds."""
     best = {key: seconds(call) for key, call in calls.items()}
     spent = dict(best)

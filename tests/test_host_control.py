@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from xdsl.transforms.canonicalize import CanonicalizePass
-from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionElimination
+from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionEliminationPass
 
 import xdsl_memref_ext as ext
 
@@ -247,7 +247,7 @@ def test_control_flow(name, simplified):
     module = ext.parse(TRACED.format(body), ctx=ctx)
     if simplified:
         CanonicalizePass().apply(ctx, module)
-        CommonSubexpressionElimination().apply(ctx, module)
+        CommonSubexpressionEliminationPass().apply(ctx, module)
     lib = ext.jit(module)
     for a, b in product((-7, -1, 0, 3, 6), repeat=2):
         trace = np.zeros(300, np.int64)

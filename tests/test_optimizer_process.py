@@ -77,7 +77,6 @@ def test_interrupted_request_leaves_no_answer_behind():
     assert compiles_with_vectors()
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_forked_child_has_its_own():
     assert compiles_with_vectors()
     server = optimizer._server

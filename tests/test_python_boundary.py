@@ -241,7 +241,7 @@ def test_wrong_options_are_refused():
         ext.jit("", externals={"g": 1})
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 def test_functions_and_their_errors_travel_through_multiprocessing(method):
     f = compiled("(%a: i32) -> i32", "%q = arith.divsi %a, %a : i32  return %q : i32")
     with multiprocessing.get_context(method).Pool(1) as pool:

@@ -5,7 +5,7 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 from support import mlir_opt, needs_mlir
 from xdsl.transforms.canonicalize import CanonicalizePass
-from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionElimination
+from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionEliminationPass
 
 import xdsl_memref_ext as ext
 from xdsl_memref_ext import strategies
@@ -14,7 +14,7 @@ from xdsl_memref_ext.universe import UNIVERSE
 REWRITES = ("normalize", "fold-views", "expand-views", "insert-checks", "optimize-loops")
 PASSES = {
     "canonicalize": lambda: CanonicalizePass,
-    "cse": lambda: CommonSubexpressionElimination,
+    "cse": lambda: CommonSubexpressionEliminationPass,
     **{name: UNIVERSE.all_passes[f"memref-ext-{name}"] for name in REWRITES},
 }
 PASS_ORDERS = st.lists(st.sampled_from(list(PASSES)), min_size=1, max_size=5)

@@ -1,9 +1,7 @@
 """NumPy's view syntax on SSA values, for use under xDSL's `ImplicitBuilder`."""
 
-from __future__ import annotations
-
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from math import prod
 from typing import Any, SupportsIndex
@@ -19,7 +17,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.slicing import resolve_slice, wrap_index
 from xdsl_memref_ext.transforms.nearby import Nearby
-from xdsl_memref_ext.transforms.op_emitter import INDEX, OpT
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.view_emitter import ViewEmitter
 
 Integer = SupportsIndex | SSAValue | Operation
@@ -32,7 +30,7 @@ class _ImplicitEmitter(ViewEmitter):
     def __init__(self) -> None:
         super().__init__(Block(), Nearby(_REACH))
 
-    def insert(self, op: OpT) -> OpT:
+    def insert[OpT: Operation](self, op: OpT) -> OpT:
         if op.parent is None:
             raise RuntimeError("MemRef builds ops only inside `with ImplicitBuilder(block):`")
         return op
@@ -63,7 +61,7 @@ class _ImplicitEmitter(ViewEmitter):
 
 
 @contextmanager
-def _emitter() -> Iterator[_ImplicitEmitter]:
+def _emitter() -> Generator[_ImplicitEmitter]:
     try:
         yield _ImplicitEmitter()
     except VerifyException as error:

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 _is_paused = False
@@ -19,7 +19,7 @@ os.register_at_fork(after_in_child=_resume)
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def collector_paused() -> Generator[None]:
     """Also a decorator. Without it, time grows faster than the size of the module."""
     global _is_paused
     if not gc.isenabled():

@@ -1,7 +1,7 @@
 """The two errors that users see, and the positions that they point at."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 from xdsl.dialects.builtin import FileLineColLoc
@@ -50,7 +50,7 @@ class FatalCompileError(CompileError, SystemExit):
 
 
 @contextmanager
-def without_traceback() -> Iterator[None]:
+def without_traceback() -> Generator[None]:
     """Make each CompileError a FatalCompileError."""
     try:
         yield

@@ -1,26 +1,27 @@
 """What `xdsl-opt` finds through the `xdsl.universe` entry point. Nothing loads until it is used."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any
-
 from xdsl.universe import Universe
 
-
-def _lazy(module: str, name: str) -> Callable[[], Any]:
-    return lambda: getattr(import_module(f"xdsl_memref_ext.{module}"), name)
-
+lazy from xdsl_memref_ext.backend.target import LLVMTarget
+lazy from xdsl_memref_ext.syntax.frontend import MemRefExtFrontend
+lazy from xdsl_memref_ext.transforms.expand_views import ExpandViewsPass
+lazy from xdsl_memref_ext.transforms.fold_views import FoldViewsPass
+lazy from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass
+lazy from xdsl_memref_ext.transforms.normalize import NormalizePass
+lazy from xdsl_memref_ext.transforms.optimize_loops import OptimizeLoopsPass
+lazy from xdsl_memref_ext.transforms.to_llvm import ToLLVMPass
+lazy from xdsl_memref_ext.transforms.verify import VerifyPass
 
 UNIVERSE = Universe(
-    all_frontends={"memref-ext": _lazy("syntax.frontend", "MemRefExtFrontend")},
+    all_frontends={"memref-ext": lambda: MemRefExtFrontend},
     all_passes={
-        "memref-ext-verify": _lazy("transforms.verify", "VerifyPass"),
-        "memref-ext-normalize": _lazy("transforms.normalize", "NormalizePass"),
-        "memref-ext-fold-views": _lazy("transforms.fold_views", "FoldViewsPass"),
-        "memref-ext-expand-views": _lazy("transforms.expand_views", "ExpandViewsPass"),
-        "memref-ext-insert-checks": _lazy("transforms.insert_checks", "InsertChecksPass"),
-        "memref-ext-optimize-loops": _lazy("transforms.optimize_loops", "OptimizeLoopsPass"),
-        "memref-ext-to-llvm": _lazy("transforms.to_llvm", "ToLLVMPass"),
+        "memref-ext-verify": lambda: VerifyPass,
+        "memref-ext-normalize": lambda: NormalizePass,
+        "memref-ext-fold-views": lambda: FoldViewsPass,
+        "memref-ext-expand-views": lambda: ExpandViewsPass,
+        "memref-ext-insert-checks": lambda: InsertChecksPass,
+        "memref-ext-optimize-loops": lambda: OptimizeLoopsPass,
+        "memref-ext-to-llvm": lambda: ToLLVMPass,
     },
-    all_targets={"memref-ext-llvm": _lazy("backend.target", "LLVMTarget")},
+    all_targets={"memref-ext-llvm": lambda: LLVMTarget},
 )

@@ -80,7 +80,7 @@ func.func @complex_products_round_each_step() -> complex<f32> {
 
 // CHECK-LABEL: @equal_operands
 // CHECK: arith.constant true
-// CHECK-NEXT: arith.cmpi eq, %v, %v : vector<2xi32>
+// CHECK-NEXT: arith.constant dense<true> : vector<2xi1>
 // CHECK-NEXT: arith.cmpf oeq, %x, %x : f32
 func.func @equal_operands(%i: i32, %v: vector<2xi32>, %x: f32) -> (i1, vector<2xi1>, i1) {
   %scalar = arith.cmpi eq, %i, %i : i32

@@ -133,7 +133,7 @@ memref.global @g : memref<2xi32> = dense<"0x010203">
 "memref.global"() <{sym_name = "g", type = memref<2xi8>, initial_value = dense<1> : tensor<3xi8>}> : () -> ()
 
 // -----
-// passes (f32) to a block that takes (i32)
+// type mismatch for bb argument #0 of successor #0
 func.func @f(%x: f32) {
   cf.br ^a(%x : f32)
 ^a(%q: i32):
@@ -141,7 +141,7 @@ func.func @f(%x: f32) {
 }
 
 // -----
-// passes () to a block that takes (i32)
+// branch has 0 operands for successor #1, but target block has 1
 func.func @f(%b: i1) {
   cf.cond_br %b, ^c, ^a
 ^a(%q: i32):
@@ -151,7 +151,7 @@ func.func @f(%b: i1) {
 }
 
 // -----
-// passes (i32) to a block that takes ()
+// branch has 1 operands for successor #1, but target block has 0
 func.func @f(%n: i32) {
   cf.switch %n : i32, [default: ^a, 1: ^a(%n : i32)]
 ^a:
@@ -218,6 +218,10 @@ func.func @f() {
 // -----
 // cannot be the element type of a memref
 func.func private @f(memref<4xtensor<4xf32>>)
+
+// -----
+// !llvm.ptr cannot be the element type of a memref
+func.func private @f(memref<4x!llvm.ptr>)
 
 // -----
 // a vector must have positive sizes

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -102,7 +102,7 @@ class Machine:
         return f"{marked}\nattributes #0 = {{ {attributes} }}\n"
 
     @contextmanager
-    def load(self, text: str, level: int | None = 3) -> Iterator[binding.ModuleRef]:
+    def load(self, text: str, level: int | None = 3) -> Generator[binding.ModuleRef]:
         """Parse LLVM IR, and optimize it unless `level` is None."""
         # A context keeps every type and constant that it has seen, so each module gets its own.
         with (

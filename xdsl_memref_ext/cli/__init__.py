@@ -8,6 +8,7 @@ from importlib import import_module
 from io import StringIO, TextIOWrapper
 
 from xdsl_memref_ext.cli.options import UserError, parse_options
+lazy from xdsl_memref_ext.errors import CompileError, RuntimeCheckError
 
 
 def _fail(message: str) -> int:
@@ -25,8 +26,6 @@ def _drop_output() -> None:
 
 def _dispatch(arguments: Sequence[str]) -> int:
     options = parse_options(arguments)
-    from xdsl_memref_ext.errors import CompileError, RuntimeCheckError
-
     try:
         import_module(f"{__name__}.{options.command}").main(options)
     except (CompileError, RuntimeCheckError) as error:

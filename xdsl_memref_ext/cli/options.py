@@ -4,6 +4,7 @@ from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescription
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
+lazy from importlib.metadata import version
 
 _EXAMPLES = {
     "run": """\
@@ -27,8 +28,6 @@ class UserError(Exception):
 
 class _Version(Action):
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
         print(parser.prog, version("xdsl-memref-ext"))
         parser.exit()
 

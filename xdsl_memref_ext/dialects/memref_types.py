@@ -20,7 +20,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, SSAValue
 from xdsl.ir.affine import AffineMap
-from xdsl.irdl import base
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.layout.expr import Num, Symbol, split_linear
@@ -28,7 +27,7 @@ from xdsl_memref_ext.layout.view import View, dense
 from xdsl_memref_ext.limits import MAX_EXTENT
 
 AnyMemRefType = MemRefType | UnrankedMemRefType
-ANY_MEMREF = base(MemRefType) | base(UnrankedMemRefType)
+ANY_MEMREF = MemRefType | UnrankedMemRefType
 
 
 def ranked_type(value: SSAValue) -> MemRefType:

@@ -4,8 +4,6 @@ Where xDSL has the op and its constraints are right, ours is an undecorated subc
 xDSL's passes still match it. See https://mlir.llvm.org/docs/Dialects/MemRef/.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import Any, Self, cast
 
@@ -17,6 +15,7 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     IndexType,
     IntegerAttr,
+    MemRefElementTypeInterface,
     MemRefType,
     NoneAttr,
     UnrankedMemRefType,
@@ -57,15 +56,15 @@ from xdsl_memref_ext.dialects.view_types import Index
 from xdsl_memref_ext.dialects.view_verifiers import verify_view_op
 from xdsl_memref_ext.layout.view import Groups
 
+# The one import against the package's order: the patterns build these ops.
+lazy from xdsl_memref_ext.transforms.canonicalize import PATTERNS
+
 Source = SSAValue | Operation
 
 
 class ViewCanonicalization(HasCanonicalizationPatternsTrait):
     @classmethod
     def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        # The one import against the package's order: the patterns build these ops.
-        from xdsl_memref_ext.transforms.canonicalize import PATTERNS
-
         return PATTERNS
 
 
@@ -184,7 +183,11 @@ class ViewOp(_Refined, memref.ViewOp):
     """`memref.view %bytes[%shift][%n]`: a dense view of any element type on a buffer of bytes."""
 
     def __init__(
-        self, source: Source, byte_shift: Source, sizes: Sequence[Index], element_type: Attribute
+        self,
+        source: Source,
+        byte_shift: Source,
+        sizes: Sequence[Index],
+        element_type: MemRefElementTypeInterface,
     ) -> None:
         like = MemRefType(element_type, (), NoneAttr(), _type_of(source).memory_space)
         _, dynamic = split_dynamic_index_list(sizes, DYNAMIC_INDEX)
@@ -250,7 +253,7 @@ class ReinterpretCastOp(_NewOp):
     result = result_def(MemRefType)
 
     traits = traits_def(NoMemoryEffect())
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    irdl_options = (AttrSizedOperandSegments(),)
     custom_directives = (DynamicIndexList,)
     assembly_format = (
         "$source `to` `offset` `` `:` custom<DynamicIndexList>($offsets, $static_offsets)"

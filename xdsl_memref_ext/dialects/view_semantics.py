@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import prod
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, MemRefType
 from xdsl.ir import Operation, SSAValue
@@ -25,8 +25,6 @@ from xdsl_memref_ext.layout.expr import Num, Symbol
 from xdsl_memref_ext.layout.functions import all_of, floordiv, le
 from xdsl_memref_ext.layout.requirements import Requirement, Requirements
 from xdsl_memref_ext.layout.view import Groups, View
-
-T = TypeVar("T")
 
 Numbers = Callable[[SSAValue], Num]
 """Gives the number that an index operand stands for."""
@@ -57,21 +55,21 @@ def itself(value: SSAValue) -> SSAValue:
     return value
 
 
-def mixed(
+def mixed[T](
     static: Sequence[int], dynamic: Iterator[SSAValue], number: Callable[[SSAValue], T]
 ) -> list[int | T]:
     """`static`, with its dynamic entries taken from the next operands."""
     return [number(next(dynamic)) if known == DYNAMIC_INDEX else known for known in static]
 
 
-def slice_operands(op: Operation, number: Callable[[SSAValue], T]) -> list[list[int | T]]:
+def slice_operands[T](op: Operation, number: Callable[[SSAValue], T]) -> list[list[int | T]]:
     """The offsets, sizes and strides of a `subview` or `reinterpret_cast`."""
     dynamic = iter(op.operands[1:])
     names = ("static_offsets", "static_sizes", "static_strides")
     return [mixed(_property(op, name).get_values(), dynamic, number) for name in names]
 
 
-def output_shape(op: Operation, number: Callable[[SSAValue], T]) -> list[int | T]:
+def output_shape[T](op: Operation, number: Callable[[SSAValue], T]) -> list[int | T]:
     """The sizes of an `expand_shape`."""
     return mixed(_property(op, "static_output_shape").get_values(), iter(op.operands[1:]), number)
 

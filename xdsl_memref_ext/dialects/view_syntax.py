@@ -1,7 +1,7 @@
 """The custom syntax of view ops, where xDSL's assembly formats fall short."""
 
 from collections.abc import Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, ArrayAttr, IndexType
 from xdsl.dialects.utils import print_dynamic_index_list
@@ -17,10 +17,8 @@ from xdsl.irdl.declarative_assembly_format import (
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-OpT = TypeVar("OpT", bound=Operation)
 
-
-def parse_conversion(
+def parse_conversion[OpT: Operation](
     op_type: type[OpT],
     parser: Parser,
     source: UnresolvedOperand,

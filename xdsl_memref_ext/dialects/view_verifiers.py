@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import (
     AffineMapAttr,
     ArrayAttr,
     IntegerAttr,
+    MemRefElementTypeInterface,
     MemRefType,
     StridedLayoutAttr,
     UnrankedMemRefType,
@@ -64,7 +65,7 @@ def check_memref_type(memref: Attribute) -> None:
     check_memref_type(memref.element_type)
 
 
-def _check_kept(op: Operation, element_type: Attribute) -> None:
+def _check_kept(op: Operation, element_type: MemRefElementTypeInterface) -> None:
     """The result must have `element_type`, and the memory space of the source."""
     space, result = source_type(op).memory_space, cast(AnyMemRefType, op.results[0].type)
     if (result.element_type, result.memory_space) != (element_type, space):

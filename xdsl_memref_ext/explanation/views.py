@@ -37,7 +37,7 @@ class FunctionViews:
         uses: Counter[str] = Counter()
         for op in self.function.walk():
             for value in values_made_by(op):
-                hint = value.name_hint or ""
+                hint = value.name_hint
                 if not hint:
                     hint = "arg" if isinstance(value, BlockArgument) else ""
                     names[value] = f"%{hint}{uses[hint]}"

@@ -4,11 +4,9 @@ An atom is a `Symbol` (an unknown, or an SSA value) or a `Call` of a function in
 Arithmetic is over the integers, so equal polynomials compare equal and known parts fold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 INT64_MIN = -(2**63)
 INT64_MAX = 2**63 - 1
@@ -61,7 +59,7 @@ class Call(Atom):
         return f"{self.function.__name__}({', '.join(map(str, self.args))})"
 
 
-Monomial: TypeAlias = tuple[Atom, ...]
+type Monomial = tuple[Atom, ...]
 
 
 class Expr:
@@ -123,7 +121,7 @@ class Expr:
         return text[2:] if text[0] == "+" else "-" + text[2:]
 
 
-Num: TypeAlias = int | Expr
+type Num = int | Expr
 
 
 def from_terms(terms: Mapping[Monomial, int]) -> Num:

@@ -1,7 +1,5 @@
 """The view algebra: each view op as one function on (offset, sizes, strides), in elements."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod

@@ -128,7 +128,7 @@ class Externals:
             return
         try:
             memory = np.zeros(size + alignment, np.uint8)
-        except (MemoryError, ValueError):
+        except MemoryError, ValueError:
             raise error_at(op, f"has {size} bytes, for which there is no memory") from None
         start = -memory.ctypes.data % alignment
         if any(data):

@@ -1,6 +1,6 @@
 """The steps of a program that read or write through a view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -52,7 +52,7 @@ def load(w: Writer, source: Value) -> Value:
 
 
 @contextmanager
-def loop_nest(w: Writer, bounds: Sequence[str], affine: bool) -> Iterator[str]:
+def loop_nest(w: Writer, bounds: Sequence[str], affine: bool) -> Generator[str]:
     """Gives the list of induction variables."""
     zero, one, indices = w.constant(0), w.constant(1), [w.name("%i") for _ in bounds]
     for index, bound in zip(indices, bounds):

@@ -7,8 +7,7 @@ from math import prod
 import numpy as np
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
-from xdsl.dialects.builtin import MemRefType, StridedLayoutAttr
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import MemRefElementTypeInterface, MemRefType, StridedLayoutAttr
 
 from xdsl_memref_ext.layout.reassociation import groups_of_lengths
 
@@ -51,7 +50,7 @@ class Layout:
         strides = [stride * buffer.strides[0] for stride in self.strides]
         return as_strided(buffer[self.offset :], self.sizes, strides)
 
-    def memref_type(self, element_type: Attribute) -> MemRefType:
+    def memref_type(self, element_type: MemRefElementTypeInterface) -> MemRefType:
         return MemRefType(element_type, self.sizes, StridedLayoutAttr(self.strides, self.offset))
 
 

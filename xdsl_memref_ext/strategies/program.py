@@ -1,7 +1,5 @@
 """A generated program, NumPy's answer to it, and ways to hold native code to that answer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,22 +1,22 @@
 """Writes a program's text, and does the same with NumPy as it goes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, UnrankedMemRefType
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    MemRefElementTypeInterface,
+    MemRefType,
+    UnrankedMemRefType,
+)
 
 from xdsl_memref_ext.strategies.layouts import Layout
 from xdsl_memref_ext.strategies.program import GUARD, Buffer, Program
-
-T = TypeVar("T")
 
 Entry = int | str
 """A static number, or the name of an index value."""
@@ -70,7 +70,9 @@ def dense_layout(sizes: Sequence[int]) -> Layout:
 
 
 class Writer:
-    def __init__(self, draw: st.DrawFn, element: Attribute, dtype: type[np.generic]) -> None:
+    def __init__(
+        self, draw: st.DrawFn, element: MemRefElementTypeInterface, dtype: type[np.generic]
+    ) -> None:
         self.draw, self.element, self.dtype = draw, element, dtype
         self.unranked = UnrankedMemRefType.from_type(element)
         self.lines: list[str] = []
@@ -81,7 +83,7 @@ class Writer:
         self._numbers: list[tuple[str, bool, int, int]] = []
         self._result, self._expected_result = self.constant(0), 0
 
-    def pick(self, *options: T) -> T:
+    def pick[T](self, *options: T) -> T:
         """One of `options`. It shrinks to the first."""
         return options[self.draw(st.integers(0, len(options) - 1))]
 

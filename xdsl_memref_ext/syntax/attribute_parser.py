@@ -9,19 +9,17 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AffineMapAttr,
-    AnyFloat,
-    ComplexType,
     ContainerType,
     FunctionType,
     IndexType,
     IntegerAttr,
     IntegerType,
     LocationAttr,
+    MemRefElementTypeInterface,
     MemRefLayoutAttr,
     MemRefType,
     NoneAttr,
     StridedLayoutAttr,
-    UnknownLoc,
     UnrankedMemRefType,
     VectorType,
 )
@@ -35,10 +33,6 @@ from xdsl_memref_ext.limits import MAX_INTEGER_BITS, MAX_NESTING, MAX_RANK
 from xdsl_memref_ext.syntax.affine_parser import SemiAffineParser
 from xdsl_memref_ext.syntax.depth import FRAMES_PER_LEVEL, reserve_frames
 from xdsl_memref_ext.syntax.lexer import Lexer
-
-_BUILTIN_ELEMENTS = (
-    IntegerType | IndexType | AnyFloat | ComplexType | VectorType | MemRefType | UnrankedMemRefType
-)
 
 # A memref type with at most one level of brackets inside it.
 _SIMPLE_MEMREF = re.compile(r"memref<(?:->|[^<>/\"]|<(?:->|[^<>/\"])*+>)*+>")
@@ -67,7 +61,7 @@ class AttributeParser(Parser):
         return self._current_token.text == text
 
     @contextmanager
-    def _nested(self) -> Generator[None, None, None]:
+    def _nested(self) -> Generator[None]:
         self._depth += 1
         if self._depth > MAX_NESTING:
             self.raise_error(f"nested more than {MAX_NESTING} levels deep")
@@ -76,7 +70,7 @@ class AttributeParser(Parser):
         self._depth -= 1
 
     @contextmanager
-    def _reading_at(self, position: int) -> Generator[None, None, None]:
+    def _reading_at(self, position: int) -> Generator[None]:
         resume = self.pos
         self._resume_from(position)
         yield
@@ -173,7 +167,7 @@ class AttributeParser(Parser):
     def _parse_memref_attrs(self) -> MemRefType | UnrankedMemRefType:
         start = self.pos
         shape, element = self.parse_shape()
-        if not isinstance(element, _BUILTIN_ELEMENTS) and not str(element).startswith("!"):
+        if not isinstance(element, MemRefElementTypeInterface):
             self.raise_error(f"{element} cannot be the element type of a memref", start)
         layout: MemRefLayoutAttr | NoneAttr = NoneAttr()
         space = self._parse_optional_memref_parameter()
@@ -230,12 +224,6 @@ class AttributeParser(Parser):
             if name.startswith("#") and name in self._location_aliases:
                 self._consume_token()
                 return self._aliased_location(name)
-            if self.parse_optional_keyword("fused"):
-                if self.parse_optional_punctuation("<"):
-                    self.parse_attribute()
-                    self.parse_punctuation(">")
-                self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
-                return UnknownLoc()
             location = super()._parse_location()
         if self.parse_optional_keyword("to"):  # Only the start of a range is kept.
             self.parse_optional_integer()

@@ -15,7 +15,6 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
 )
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
@@ -81,7 +80,7 @@ class DenseParser(AttributeParser):
             if "0x" in span.text:  # the bits, which xDSL takes for the value
                 return int(value).to_bytes(scalar.compile_time_size, "little")
             return scalar.pack([scalar.round(value)])
-        except (OverflowError, VerifyException, struct.error):
+        except OverflowError, ValueError, struct.error:
             self.raise_error(f"the value does not fit in {scalar}", span)
 
     def _hex_bytes(self, digits: str, type: Any, start: int) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -24,18 +25,17 @@ from xdsl_memref_ext.syntax.attribute_parser import AttributeParser
 
 @dataclass
 class LegacyForm:
-    """Stands in for the op's class while the parser reads one op."""
+    """Reads one op in an old form."""
 
     op_type: type[Operation]
-    read: Callable[["LegacyForm", AttributeParser], Operation]
+    read: Callable[[LegacyForm, AttributeParser], Operation]
     implied_ops: list[Operation]
     """Takes the ops that must come first, to compute operands that the old form did not have."""
 
-    def dialect_name(self) -> str:
-        return self.op_type.dialect_name()
-
-    def parse(self, parser: AttributeParser) -> Operation:
-        return self.read(self, parser)
+    def as_op_type(self) -> Any:
+        """What xDSL's parser takes for the op's class."""
+        methods = {"dialect_name": self.op_type.dialect_name, "parse": partial(self.read, self)}
+        return type(self.op_type.__name__, (), methods)
 
     def index(
         self, parser: AttributeParser, name: str, *operands: SSAValue, **properties: Attribute
@@ -76,7 +76,7 @@ def _read_expand_shape(form: LegacyForm, parser: AttributeParser) -> Operation:
         if DYNAMIC_INDEX in sizes:
             whole = form.index(parser, "memref.dim", op.operands[0], form.constant(parser, axis))
             others = form.constant(parser, prod(n for n in sizes if n != DYNAMIC_INDEX))
-            op.operands = [*op.operands, form.index(parser, "arith.divui", whole, others)]
+            op.set_operands([*op.operands, form.index(parser, "arith.divui", whole, others)])
     return op
 
 

@@ -162,7 +162,7 @@ class NamedOp(LinalgStructuredOperation):
     dilations = opt_prop_def(DenseIntOrFPElementsAttr)
     indexing_maps = opt_prop_def(ArrayAttr[AffineMapAttr])
 
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    irdl_options = (AttrSizedOperandSegments(),)
 
     def get_indexing_maps(self) -> ArrayAttr[AffineMapAttr]:
         return ArrayAttr(map(AffineMapAttr, indexing_maps(self)))

@@ -1,6 +1,6 @@
 """The pieces of custom syntax that linalg ops share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
 from xdsl.ir import Attribute, Region, SSAValue
@@ -10,7 +10,7 @@ from xdsl.utils.exceptions import VerifyException
 
 
 @contextmanager
-def reporting(parser: Parser, name: str, position: int) -> Iterator[None]:
+def reporting(parser: Parser, name: str, position: int) -> Generator[None]:
     """Turns what is wrong with the op `name` into a parse error."""
     try:
         yield

@@ -1,8 +1,7 @@
 """Ops and modules: positions, scopes, and the spellings of 2020."""
 
-import re
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import FileLineColLoc, ModuleOp
@@ -16,13 +15,6 @@ from xdsl_memref_ext.syntax.dense_parser import DenseParser
 from xdsl_memref_ext.syntax.legacy import modern_name, modernize
 from xdsl_memref_ext.syntax.legacy_forms import LEGACY_FORMS, LegacyForm
 from xdsl_memref_ext.syntax.source import Source
-
-_BEFORE_COUNTERS = re.compile(r"(?:\d++(?:_|$))*+(.*)")  # reads a name from its end
-
-
-def _name_hint(name: str) -> str | None:
-    """xDSL's printer adds counters such as `_1`, and two names clash if a hint ends in one."""
-    return _BEFORE_COUNTERS.sub(r"\1", name[::-1], count=1)[::-1] or None
 
 
 def _spread_locations(module: ModuleOp) -> None:
@@ -131,31 +123,15 @@ class ModuleParser(DenseParser):
         if modern in LEGACY_FORMS and not self._is_generic:
             pattern, read = LEGACY_FORMS[modern]
             if pattern.match(self._text, self.pos):
-                return cast(Any, LegacyForm(op_type, read, self._implied_ops))
+                return LegacyForm(op_type, read, self._implied_ops).as_op_type()
         return op_type
 
-    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
-        super()._register_ssa_definition(name, values, span)
-        if name[-1].isdigit():
-            for value in values:
-                value.name_hint = _name_hint(name)
-
-    def parse_optional_successor(self) -> Block | None:
-        label = self._parse_optional_token(MLIRTokenKind.CARET_IDENT)
-        return label and self._get_block_from_name(label.span)
-
     def _parse_block(self) -> Block:
-        """xDSL's refuses a label that is a number."""
-        label = self._parse_token(MLIRTokenKind.CARET_IDENT, "expected an operation or '}'")
-        name, block = label.text[1:], self._get_block_from_name(label.span)
-        if not self.forward_block_references.pop(name, None):
-            self.raise_error(f"^{name} is already defined", label.span)
-        hint = _name_hint(name)
-        block.name_hint = None if hint and Block.is_default_block_name(hint) else hint
-        self._parse_optional_block_arg_list(block)
-        self.parse_punctuation(":")
-        self._parse_block_body(block)
-        return block
+        """xDSL's misses a second definition of a label that a branch names before the first."""
+        name = self._current_token.text[1:]
+        if name in self.blocks and name not in self.forward_block_references:
+            self.raise_error(f"^{name} is already defined")
+        return super()._parse_block()
 
     def parse_operation(self) -> Operation:
         first = self._current_token

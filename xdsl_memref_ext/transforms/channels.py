@@ -5,7 +5,7 @@ A channel is a list of values that some ops send, and that block arguments or re
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -18,7 +18,6 @@ IN, OUT = "inputs", "outputs"
 Channel = tuple[Operation | Block, str]
 Slot = tuple[Channel, int]
 """One position of a channel."""
-T = TypeVar("T")
 Node = Hashable
 """A value, a slot or a global."""
 
@@ -89,7 +88,7 @@ def signature_slots(function: Operation) -> Iterator[tuple[Slot, Any]]:
             yield ((function, side), position), declared
 
 
-def reachable(starts: Iterable[T], edges: Mapping[T, Sequence[T]]) -> set[T]:
+def reachable[T](starts: Iterable[T], edges: Mapping[T, Sequence[T]]) -> set[T]:
     found = set(starts)
     pending = list(found)
     while pending:

@@ -1,8 +1,6 @@
 """Writes structured control flow as `scf` ops, with numbers as bounds and conditions."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import cast
 
@@ -61,7 +59,7 @@ class Emitter(NumberEmitter):
         return self.create(scf.IfOp, [test], yielded, regions).results
 
     @contextmanager
-    def when(self, condition: Num) -> Iterator[None]:
+    def when(self, condition: Num) -> Generator[None]:
         test = self.condition(condition)
         op = self.create(scf.IfOp, [test], (), [self.region(lambda: ()), Region()])
         with self.scope(op.regions[0].block.last_op):

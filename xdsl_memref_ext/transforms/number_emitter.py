@@ -1,7 +1,5 @@
 """Writes numbers of the algebra as `arith` ops."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 from typing import cast

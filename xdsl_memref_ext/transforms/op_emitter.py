@@ -1,11 +1,9 @@
 """Inserts ops quickly, and remembers what has been computed."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
@@ -30,7 +28,6 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 INDEX = IndexType()
 
-OpT = TypeVar("OpT", bound=Operation)
 Values = Sequence[SSAValue]
 
 PREDICATE_NAMES = {
@@ -77,7 +74,7 @@ class OpEmitter:
         self.position, self.location = op, op.location
 
     @contextmanager
-    def scope(self, position: Operation | Block | None = None) -> Iterator[None]:
+    def scope(self, position: Operation | Block | None = None) -> Generator[None]:
         """Emit at `position` for a while, then forget what was computed there."""
         saved, known = (self.position, self.location), len(self._made)
         self.position = self.position if position is None else position
@@ -87,7 +84,7 @@ class OpEmitter:
             self._made.popitem()
 
     @contextmanager
-    def recording(self) -> Iterator[list[Operation]]:
+    def recording(self) -> Generator[list[Operation]]:
         """Gives a list that hears of new ops for a while, in place of `on_insert`."""
         ops, listener = list[Operation](), self._on_insert
         self._on_insert = ops.append
@@ -104,7 +101,7 @@ class OpEmitter:
         """Let `value` stand for `symbol` in this scope, whatever its origin."""
         self._made[symbol] = value
 
-    def insert(self, op: OpT) -> OpT:
+    def insert[OpT: Operation](self, op: OpT) -> OpT:
         if self.location is not None:
             op.location = self.location
         if isinstance(self.position, Block):
@@ -115,7 +112,7 @@ class OpEmitter:
             self._on_insert(op)
         return op
 
-    def create(
+    def create[OpT: Operation](
         self,
         op_type: type[OpT],
         operands: Values = (),

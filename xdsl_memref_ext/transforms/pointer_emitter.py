@@ -1,7 +1,5 @@
 """Writes pointers, calls and functions as ops of the `llvm` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, cast

@@ -95,7 +95,7 @@ class Redirector:
 
     def set_operands(self, op: Operation, operands: Sequence[SSAValue]) -> None:
         self.release(op.operands)
-        op.operands = operands
+        op.set_operands(operands)
 
     def replace(self, op: Operation, results: Sequence[SSAValue]) -> None:
         self._replaced[op] = results

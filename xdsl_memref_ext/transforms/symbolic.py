@@ -1,7 +1,5 @@
 """What is known about index values and memrefs, as numbers and views of the algebra."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A loop nest as the planner sees it: extents, and a strided walk for each access."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import prod

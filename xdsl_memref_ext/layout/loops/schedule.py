@@ -54,7 +54,7 @@ class Schedule:
     # It leaves the last iteration of a row to those, so that its tiles may take in whole gaps.
     stops_early: bool = False
     # If there are any, the tile is a block, and these run in turn on it.
-    stages: tuple["Stage", ...] = ()
+    stages: tuple[Stage, ...] = ()
     scratch_bytes: Num = 0
 
     @property
@@ -74,7 +74,7 @@ class Schedule:
             place = place * count + fn.ceildiv(indices[loop.axis], loop.step)
         return place * tile.nest.running * len(tile.registers) * tile.width * tile.nest.widest
 
-    def over(self, nest: Nest) -> "Schedule":
+    def over(self, nest: Nest) -> Schedule:
         """The same for a part of its nest, or for one at other addresses."""
         tile = copy(self.tile)
         tile.nest = nest

@@ -1,7 +1,5 @@
 """Tiles: the iterations that one run of the vectorized body covers, and their lanes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum

@@ -4,11 +4,8 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TypeVar
 
 from xdsl_memref_ext.layout.loops.shuffles import Blends, Network
-
-T = TypeVar("T")
 
 Place = tuple[tuple[int, ...], int]
 """An element: its row, which is a multiple of each unknown stride, and its offset."""
@@ -38,13 +35,13 @@ class Transfer:
     network: Network
 
 
-def runs(items: Sequence[T], offsets: Sequence[int], largest_step: int) -> list[Sequence[T]]:
+def runs[T](items: Sequence[T], offsets: Sequence[int], largest_step: int) -> list[Sequence[T]]:
     """`items` cut wherever the next offset is further away than `largest_step`."""
     cuts = [k for k in range(1, len(items)) if offsets[k] - offsets[k - 1] > largest_step]
     return [items[start:end] for start, end in zip([0, *cuts], [*cuts, len(items)])]
 
 
-def chunks(items: Sequence[T], length: int) -> list[Sequence[T]]:
+def chunks[T](items: Sequence[T], length: int) -> list[Sequence[T]]:
     """Slices of one length. The last goes back over the one before it."""
     starts = (min(start, len(items) - length) for start in range(0, len(items), length))
     return [items[start : start + length] for start in starts]

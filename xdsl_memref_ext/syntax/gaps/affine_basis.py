@@ -64,7 +64,7 @@ class LinearizeIndexOp(IRDLOperation):
     static_basis = prop_def(DenseArrayBase.constr(i64))
     disjoint = opt_prop_def(UnitAttr | BoolAttr)  # the generic form says `disjoint = false`
 
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    irdl_options = (AttrSizedOperandSegments(),)
     traits = traits_def(Pure())
 
     @classmethod

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 from xdsl.dialects import arith
 from xdsl.dialects.arith import FastMathFlagsAttr, boolLike, floatingPointLike
 from xdsl.dialects.builtin import (
+    AnySignlessIntegerType,
     DenseIntOrFPElementsAttr,
     IndexType,
     IntegerAttr,
-    SignlessIntegerConstraint,
     UnitAttr,
     container_of,
     i1,
@@ -20,7 +20,6 @@ from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
     VarConstraint,
-    base,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -38,14 +37,13 @@ from xdsl_memref_ext.syntax.gaps import phrases
 from xdsl_memref_ext.syntax.gaps.defining import (
     OpType,
     named,
-    patterns_where,
     redefined,
     shaped_like,
 )
 from xdsl_memref_ext.syntax.gaps.phrases import INDEX, expect_types, print_types, print_values
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
-INTEGERS = container_of(SignlessIntegerConstraint | base(IndexType))
+INTEGERS = container_of(AnySignlessIntegerType | IndexType)
 NO_FLAGS = FastMathFlagsAttr("none")
 
 
@@ -116,12 +114,6 @@ class CmpiOp(_Comparison):
 
     lhs = operand_def(T)
     rhs = operand_def(T)
-
-    # xDSL's patterns give a scalar whatever is compared.
-    traits = traits_def(
-        Pure(),
-        patterns_where(lambda op: op.result.type == i1, arith.CmpiHasCanonicalizationPatterns),
-    )
 
 
 @redefines(arith.CmpfOp)

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 from xdsl.dialects import arith
 from xdsl.dialects.arith import FastMathFlagsAttr, IntegerOverflowAttr
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr, SignlessIntegerConstraint, i32
+from xdsl.dialects.builtin import AnyFloat, AnySignlessIntegerType, IntegerAttr, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation, operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
+from xdsl.utils.hints import isa
 from xdsl.utils.type import get_element_type_or_self, have_compatible_shape
 
 from xdsl_memref_ext.dialects.view_types import expect
@@ -39,7 +40,7 @@ _RULES: dict[str, tuple[tuple[str, ...], Callable[[int, int], bool] | None]] = {
 
 
 def _kind(element: Attribute) -> str:
-    if SignlessIntegerConstraint.verifies(element):
+    if isa(element, AnySignlessIntegerType):
         return "int"
     return "float" if isinstance(element, AnyFloat) else element.name
 

@@ -1,10 +1,8 @@
-"""Branches that check what they pass to their blocks, which xDSL's do not."""
-
-from collections.abc import Sequence
+"""Branches that refuse to go to the entry block, and branch weights."""
 
 from xdsl.dialects import cf
 from xdsl.dialects.builtin import DenseArrayBase, i1, i32
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
@@ -18,18 +16,14 @@ from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
 
-def _expect_arguments(target: Block, values: Sequence[SSAValue]) -> None:
-    expect(target.prev_block, "cannot branch to the entry block")
-    given = tuple(value.type for value in values)
-    if given != target.arg_types:
-        spelled = (", ".join(map(str, types)) for types in (given, target.arg_types))
-        expect(False, "passes ({}) to a block that takes ({})", *spelled)
+def _expect_inner_targets(op: Operation) -> None:
+    expect(all(block.prev_block for block in op.successors), "cannot branch to the entry block")
 
 
 class BranchOp(cf.BranchOp):
     def verify_(self) -> None:
         super().verify_()
-        _expect_arguments(self.successor, self.arguments)
+        _expect_inner_targets(self)
 
 
 @redefines(cf.ConditionalBranchOp)
@@ -41,7 +35,7 @@ class ConditionalBranchOp(IRDLOperation):
     then_block = successor_def()
     else_block = successor_def()
 
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    irdl_options = (AttrSizedOperandSegments(),)
     assembly_format = """
     $cond (`weights` `(` $branch_weights^ `)`)? `,`
     $then_block (`(` $then_arguments^ `:` type($then_arguments) `)`)? `,`
@@ -49,18 +43,15 @@ class ConditionalBranchOp(IRDLOperation):
     """
 
     def verify_(self) -> None:
-        _expect_arguments(self.then_block, self.then_arguments)
-        _expect_arguments(self.else_block, self.else_arguments)
+        cf.verify_successor_args(self.then_arguments, self.then_block, 0)
+        cf.verify_successor_args(self.else_arguments, self.else_block, 1)
+        _expect_inner_targets(self)
 
 
 class SwitchOp(cf.SwitchOp):
     def verify_(self) -> None:
         super().verify_()
-        _expect_arguments(self.default_block, self.default_operands)
-        passed = self.case_operand
-        expect(len(passed) == len(self.case_blocks), "expected a list of operands for each case")
-        for block, values in zip(self.case_blocks, passed):
-            _expect_arguments(block, values)
+        _expect_inner_targets(self)
 
 
 OP_CLASSES: tuple[type[Operation], ...] = (BranchOp, ConditionalBranchOp, SwitchOp)

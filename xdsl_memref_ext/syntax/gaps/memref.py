@@ -11,19 +11,18 @@ from xdsl.dialects.builtin import (
     BoolAttr,
     IndexType,
     IntegerAttr,
+    MemRefElementTypeInterface,
     MemRefType,
     StridedLayoutAttr,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
-    AnyAttr,
     AttrSizedOperandSegments,
     IRDLOperation,
     ParsePropInAttrDict,
     RangeOf,
     RangeVarConstraint,
     VarConstraint,
-    base,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -71,7 +70,7 @@ class _Allocation(IRDLOperation):
     alignment = opt_prop_def(IntegerAttr[I64])
     memref = result_def(MemRefType)
 
-    irdl_options = (AttrSizedOperandSegments(as_property=True), ParsePropInAttrDict())
+    irdl_options = (AttrSizedOperandSegments(), ParsePropInAttrDict())
     assembly_format = (
         "`(` $dynamic_sizes `)` (`` `[` $symbol_operands^ `]`)? attr-dict `:` type($memref)"
     )
@@ -133,7 +132,7 @@ class ReallocOp(IRDLOperation):
 
 @redefines(memref.LoadOp)
 class LoadOp(IRDLOperation):
-    T: ClassVar = VarConstraint("T", AnyAttr())
+    T: ClassVar = VarConstraint.get("T", MemRefElementTypeInterface)
 
     memref = operand_def(MemRefType.constr(T))
     indices = var_operand_def(IndexType)
@@ -151,7 +150,7 @@ class LoadOp(IRDLOperation):
 
 @redefines(memref.StoreOp)
 class StoreOp(IRDLOperation):
-    T: ClassVar = VarConstraint("T", AnyAttr())
+    T: ClassVar = VarConstraint.get("T", MemRefElementTypeInterface)
 
     value = operand_def(T)
     memref = operand_def(MemRefType.constr(T))
@@ -210,7 +209,7 @@ class DistinctObjectsOp(IRDLOperation):
 
     name = "memref.distinct_objects"
 
-    TYPES: ClassVar = RangeVarConstraint("TYPES", RangeOf(base(MemRefType)))
+    TYPES: ClassVar = RangeVarConstraint("TYPES", RangeOf.get(MemRefType))
 
     sources = var_operand_def(TYPES)
     views = var_result_def(TYPES)

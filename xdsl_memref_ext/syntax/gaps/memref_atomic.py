@@ -5,11 +5,10 @@ from typing import ClassVar, Self
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
     AnyFloat,
-    AnyFloatConstr,
+    AnySignlessIntegerType,
     IndexType,
     IntegerAttr,
     MemRefType,
-    SignlessIntegerConstraint,
     i64,
 )
 from xdsl.ir import Operation
@@ -86,7 +85,7 @@ class GenericAtomicRMWOp(IRDLOperation):
 
     name = "memref.generic_atomic_rmw"
 
-    T: ClassVar = VarConstraint("T", AnyFloatConstr | SignlessIntegerConstraint)
+    T: ClassVar = VarConstraint.get("T", AnyFloat | AnySignlessIntegerType)
 
     memref = operand_def(MemRefType.constr(T))
     indices = var_operand_def(IndexType)

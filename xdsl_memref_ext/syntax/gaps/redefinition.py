@@ -1,14 +1,12 @@
 """New definitions for ops that xDSL defines too narrowly."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from xdsl.irdl import IRDLOperation, irdl_op_definition
 
-Op = TypeVar("Op", bound=IRDLOperation)
 
-
-def redefines(stock: type[IRDLOperation]) -> Callable[[type[Op]], type[Op]]:
+def redefines[Op: IRDLOperation](stock: type[IRDLOperation]) -> Callable[[type[Op]], type[Op]]:
     """`irdl_op_definition` for an op that stays a subclass of `stock`, so xDSL's passes match it.
 
     It keeps the name and constructors of `stock`, and its traits and syntax unless it has its own.

@@ -4,9 +4,9 @@ from typing import ClassVar, Self
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import (
+    AnySignlessIntegerType,
     DenseArrayBase,
     IndexType,
-    SignlessIntegerConstraint,
     UnitAttr,
     i1,
     i64,
@@ -15,7 +15,6 @@ from xdsl.ir import Attribute
 from xdsl.irdl import (
     IRDLOperation,
     VarConstraint,
-    base,
     operand_def,
     opt_prop_def,
     region_def,
@@ -45,7 +44,7 @@ def _parse_flag(parser: Parser, keyword: str, name: str) -> dict[str, Attribute]
 
 @redefines(scf.ForOp)
 class ForOp(IRDLOperation):
-    T: ClassVar = VarConstraint("T", base(IndexType) | SignlessIntegerConstraint)
+    T: ClassVar = VarConstraint.get("T", IndexType | AnySignlessIntegerType)
 
     lb = operand_def(T)
     ub = operand_def(T)
@@ -114,7 +113,7 @@ class WhileOp(scf.WhileOp):
         parser.parse_keyword("do")
         op = cls(initial, signature.outputs.data, before, parser.parse_region())
         if attributes := parser.parse_optional_attr_dict_with_keyword():
-            op.attributes |= attributes.data
+            op.attributes.update(attributes.data)
         return op
 
     def print(self, printer: Printer) -> None:

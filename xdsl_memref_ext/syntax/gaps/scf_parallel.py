@@ -62,7 +62,7 @@ class ParallelOp(scf.ParallelOp):
             block.erase_op(last)  # the terminator until 2023
             block.add_op(scf.ReduceOp())
         op = cls(bounds[0], bounds[1], bounds[2], body, initial)
-        op.attributes |= parser.parse_optional_attr_dict()
+        op.attributes.update(parser.parse_optional_attr_dict())
         return op
 
     def print(self, printer: Printer) -> None:
@@ -123,7 +123,7 @@ class ForallOp(IRDLOperation):
     staticStep = prop_def(DenseArrayBase.constr(i64))
     mapping = opt_prop_def(ArrayAttr)
 
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    irdl_options = (AttrSizedOperandSegments(),)
     traits = traits_def(RecursiveMemoryEffect())
 
     @classmethod

@@ -101,7 +101,7 @@ class LoopNest:
     # The nests are not in a loop: each runs to its end before the next starts.
     are_separate: bool = False
 
-    def beside(self, other: "LoopNest") -> "LoopNest":
+    def beside(self, other: LoopNest) -> LoopNest:
         """A copy that also has all that the bodies of `other` need."""
         return replace(
             self,

@@ -59,7 +59,7 @@ class _Splitter:
             for clamp, bound, end in zip((arith.MaxSIOp, arith.MinSIOp), loop.operands, self.ends)
         ]
         self.fast = emit.insert(loop.clone())
-        self.fast.operands = [*self.bounds, loop.operands[2]]
+        self.fast.set_operands([*self.bounds, loop.operands[2]])
         self.straight = Straightener(self.fast, loop, symbolic)
 
     def _on_grid(self, index: Num, start: Num, end: Num) -> Num:
@@ -98,7 +98,7 @@ class _Splitter:
         for place, value in zip((*self.ends, *quotients), found):
             place.replace_all_uses_with(value)
         slow_end = emit.binary(arith.MinSIOp, found[0], self.upper)
-        self.loop.operands = [now, slow_end, self.loop.operands[2]]
+        self.loop.set_operands([now, slow_end, self.loop.operands[2]])
         for op in (self.loop, *(bound.owner for bound in self.bounds), self.fast):
             move_here(emit, cast(Operation, op))
         return [found[1]]

@@ -118,7 +118,7 @@ class TileBody(TileElements):
         self._ordered_loops(self._looped, self.tile.instances)
         emit.branch(fn.lt(self.ranges[axis][1], self.nest.extents[axis]), pause, self._finish)
 
-    def _running(self) -> "_Running":
+    def _running(self) -> _Running:
         tables = [self.held[k] for k in self._steady if self.nest.streams[k].stores]
         return _Running(
             [(table, lanes) for table in tables for lanes in table]

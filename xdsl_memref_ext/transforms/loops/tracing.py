@@ -217,11 +217,10 @@ class Tracer:
         return self.values[value]
 
     def _slot(self, value: SSAValue) -> SSAValue:
-        if not _is_lane(getattr(value.type, "element_type", value.type)) or isinstance(
-            value.type, ShapedType
-        ):
-            raise Unplannable(f"it computes with the type {value.type}")
-        memref = Block(arg_types=[MemRefType(value.type, [DYNAMIC_INDEX])]).args[0]
+        kind: Any = value.type
+        if not _is_lane(getattr(kind, "element_type", kind)) or isinstance(kind, ShapedType):
+            raise Unplannable(f"it computes with the type {kind}")
+        memref = Block(arg_types=[MemRefType(kind, [DYNAMIC_INDEX])]).args[0]
         return self.found.handed.setdefault(value, memref)
 
     def hand_on(self, value: SSAValue) -> None:

@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import (
     MemRefType,
     i32,
 )
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
 
 from xdsl_memref_ext.dialects.memref_types import ranked_type
@@ -76,9 +76,9 @@ class Boundaries(ABC):
         sizes = mixed(kind.get_shape(), operands, emitter.number)
         extents, indices = self.allocation(kind, sizes, list(map(emitter.number, operands)))
         shape = self.storage_type(kind).get_shape()
-        op.operands = [
-            emitter.index(n) for n, known in zip(extents, shape) if known == DYNAMIC_INDEX
-        ]
+        op.set_operands(
+            [emitter.index(n) for n, known in zip(extents, shape) if known == DYNAMIC_INDEX]
+        )
         _set_segments(op, [len(op.operands), 0])
         self.retype(op.results[0], list(map(emitter.index, indices)))
 
@@ -123,7 +123,7 @@ class Boundaries(ABC):
 def _append_index(owner: Operation | Block) -> SSAValue:
     if isinstance(owner, Block):
         return owner.insert_arg(INDEX, len(owner.args))
-    owner.results = SSAValues((*owner.results, OpResult(INDEX, owner, len(owner.results))))
+    owner.set_results((*owner.results, OpResult(INDEX, owner, len(owner.results))))
     return owner.results[-1]
 
 

@@ -20,6 +20,7 @@ from xdsl.ir.affine import (
     AffineMap,
     AffineSymExpr,
 )
+lazy import numpy as np  # slow to load, and needed nowhere else in the passes
 
 from xdsl_memref_ext.dialects.memref_types import map_layout, type_view, view_type
 from xdsl_memref_ext.dialects.structured import reach
@@ -100,8 +101,6 @@ def as_strided(kind: MemRefType, indices: Sequence[Num]) -> View | None:
 
 def stored_elements(kind: MemRefType, value: DenseIntOrFPElementsAttr) -> DenseIntOrFPElementsAttr:
     """The initial value of a global, in the order of its storage."""
-    import numpy as np  # slow to load, and needed nowhere else in the passes
-
     shape, element = storage_type(kind).get_shape(), value.get_element_type()
     data, width = value.data.data, element.compile_time_size
     # A large splat holds one element, and must stay so.

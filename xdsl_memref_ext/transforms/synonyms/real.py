@@ -1,7 +1,5 @@
 """Float arithmetic that is written as Python expressions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

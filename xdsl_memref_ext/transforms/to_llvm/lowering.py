@@ -1,6 +1,6 @@
 """What the patterns of `memref-ext-to-llvm` share while they lower one function."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -11,7 +11,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
 from xdsl_memref_ext.dialects.values import producer
-from xdsl_memref_ext.errors import CompileError, error_at
+from xdsl_memref_ext.errors import error_at
 from xdsl_memref_ext.layout.expr import Num
 from xdsl_memref_ext.layout.requirements import Requirement
 from xdsl_memref_ext.transforms.checks.check_op import emit_check, subject_of
@@ -89,13 +89,13 @@ Pattern = Callable[[Lowering, Any], Sequence[Lowered] | None]
 
 
 @contextmanager
-def blaming(op: Operation) -> Iterator[None]:
+def blaming(op: Operation) -> Generator[None]:
     """The `llvm` dialect refuses a type that it cannot hold without saying where it came from."""
     try:
         yield
-    except CompileError:
-        raise
-    except VerifyException as reason:
+    except ValueError as reason:
+        if not isinstance(reason.__cause__, VerifyException):
+            raise
         raise error_at(op, f"cannot be lowered to LLVM: {reason}") from None
 
 
