@@ -88,3 +88,21 @@ func.func @equal_operands(%i: i32, %v: vector<2xi32>, %x: f32) -> (i1, vector<2x
   %ordered = arith.cmpf oeq, %x, %x : f32
   return %scalar, %lanes, %ordered : i1, vector<2xi1>, i1
 }
+
+// CHECK-LABEL: @nested_indices
+// CHECK: %i = linalg.index 0
+// CHECK: %j = linalg.index 0
+// CHECK-NEXT: linalg.yield %j
+func.func @nested_indices(%a: memref<2xindex>, %b: memref<3xindex>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%a: memref<2xindex>) {
+  ^bb0(%o: index):
+    %i = linalg.index 0 : index
+    linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%b: memref<3xindex>) {
+    ^bb0(%p: index):
+      %j = linalg.index 0 : index
+      linalg.yield %j : index
+    }
+    linalg.yield %i : index
+  }
+  return
+}

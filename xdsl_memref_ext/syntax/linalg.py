@@ -31,6 +31,7 @@ from xdsl.irdl import (
     irdl_op_definition,
     opt_prop_def,
     region_def,
+    traits_def,
     var_operand_def,
     var_result_def,
 )
@@ -141,6 +142,9 @@ class GenericOp(stock.GenericOp):
 
 class IndexOp(stock.IndexOp):
     """The current index of a loop of the structured op whose body this is in."""
+
+    # Were it pure, as in xDSL, `cse` would take the index of an inner op for that of an outer one.
+    traits = traits_def()
 
     def verify_(self) -> None:
         # xDSL's definition allows `linalg.generic` alone as the parent.
