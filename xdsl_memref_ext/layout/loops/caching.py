@@ -90,9 +90,11 @@ class CacheUse(LoopOrder):
         return run if apart == 1 and self._writes_one_array() else 0
 
     def _has_long_runs(self) -> bool:
-        """A short run is long enough for a wide target, if all runs start alike."""
-        if (run := self._written_run()) >= 2 * PAGE or not self.target.prefetches_far:
-            return run >= 2 * PAGE
+        """A short run is long enough, if all runs start alike."""
+        if (run := self._written_run()) >= 2 * PAGE:
+            return True
+        if not self.target.prefetches_far and self.rows_in_tile(self.store) > 1:
+            return False
         run = min(run, solid := self.solid_run(self.store))
         # The next run finishes the line in which one ends.
         unit = PIECE_BYTES if run >= 4 * LONG_RUN and solid >= 2 * PAGE else CACHE_LINE
@@ -153,7 +155,7 @@ class CacheUse(LoopOrder):
             < 16 * PAGE
             for axis in aligned
         )
-        is_even = not self.target.prefetches_far or self._runs_start_alike(LONG_RUN, PIECE_BYTES)
+        is_even = self._runs_start_alike(LONG_RUN, PIECE_BYTES)
         if is_short and is_even and self._streaming({}):
             aligned = {}
         return aligned, self._streaming(aligned)

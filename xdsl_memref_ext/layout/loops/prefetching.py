@@ -114,9 +114,7 @@ class _Prefetcher:
         gap = self.oracle.value(leader.base - stream.base) + CACHE_LINE
         rows = (self.order.stride_bytes(stream, axis) for axis in range(self.nest.rank))
         is_on_path = any(gap % row <= 2 * CACHE_LINE for row in rows if row > LONG_RUN)
-        return self._follows(stream, leader) and (
-            is_on_path or not self.order.target.prefetches_far
-        )
+        return self._follows(stream, leader) and is_on_path
 
     def _leads_all_inputs(self, stream: Stream) -> bool:
         others = (other for other in self.order.large if other.loads and other is not stream)
@@ -242,7 +240,7 @@ class _Prefetcher:
     def _comes_from_memory(self, stream: Stream) -> bool:
         """A transposition or a masked store suffers as soon as a few of its lines do."""
         order = self.order
-        if not order.target.prefetches_far or (order.has_gaps(stream) and order.crossing()):
+        if order.has_gaps(stream) and order.crossing():
             return any(map(order.outgrows_cache, order.large))
         has_rows = max(map(order.rows_in_tile, order.large)) in _ROWS_WORTH_PREFETCHING
         is_scattered = order.crossing() or (has_rows and not order.tile.has_ordered_loops)
@@ -265,7 +263,7 @@ class _Prefetcher:
             return sweep
         if order.tile.is_scalar or (order.store.loads and order.crossing()):
             return 0
-        if stream.stores and (self.streaming or not order.target.prefetches_far):
+        if stream.stores and self.streaming:
             return 0
         if not self._comes_from_memory(stream):
             return 0

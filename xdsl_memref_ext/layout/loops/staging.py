@@ -24,7 +24,7 @@ from xdsl_memref_ext.layout.view import dense
 _CROWDED_LOAD, _CROWDED_STORE, _ENOUGH_ROWS = 16, 8, 64
 # Blocks stay in the second cache. An array that comes from memory needs the longer runs.
 _BLOCK_BYTES, _LARGE_BLOCK_BYTES, _LARGE_ARRAY_BYTES = 64 << 10, 192 << 10, 4 << 20
-_SHORT_ROW_BYTES, _FEW_ROWS = 1024, 1024
+_SHORT_ROW_BYTES = 1024
 
 PlanFree = Callable[[Nest], Schedule]
 """Plans a nest whose iterations are all independent, for one thread."""
@@ -77,14 +77,7 @@ class _Stager(LoopOrder):
         if axis == other or not self.is_huge(self.store):
             return False
         is_short = self.stride_bytes(self.store, axis) < _SHORT_ROW_BYTES
-        if self.target.prefetches_far:
-            return is_short
-        are_few = self.oracle.value(self.nest.extents[axis]) < _FEW_ROWS
-        return (
-            not self.streaming
-            or is_short
-            or (are_few and rows_clash(self.store, axis, self.oracle))
-        )
+        return is_short or not (self.streaming or self.target.prefetches_far)
 
     def gaining_streams(self) -> list[Stream]:
         """A tile that takes the whole of the crossing axes needs help only if very crowded."""
