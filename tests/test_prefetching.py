@@ -159,3 +159,19 @@ def test_a_streamed_reversal_of_axes_finishes_each_row_of_its_input_before_the_n
     schedule = schedule_of_copy(numbered(512, 64, 208).transpose(2, 1, 0), 64)
     assert schedule.streaming
     assert [loop.axis for loop in schedule.loops[:6]] == [1, 0, 2, 1, 0, 2]
+
+
+@pytest.mark.parametrize(("length", "alignment"), [(300, 16), (301, 0)])
+def test_narrow_vectors_stream_short_rows_too_and_then_ask_for_later_ones(length, alignment):
+    source = numbered(5_000_000 // length, length + 7)[:, length - 1 :: -1]
+    schedule = schedule_of_copy(source, 32)
+    assert schedule.streaming == alignment
+    assert schedule.prefetch[0] > 0
+
+
+def test_narrow_vectors_do_not_stream_into_several_planes_at_once():
+    assert not schedule_of_copy(numbered(1 << 20, 4).T, 32).streaming
+
+
+def test_a_transposition_is_prefetched_long_before_it_outgrows_the_cache():
+    assert 0 in schedule_of_copy(numbered(1400, 1400).T, 32).prefetch

@@ -155,8 +155,7 @@ class CacheUse(LoopOrder):
             < 16 * PAGE
             for axis in aligned
         )
-        is_even = self._runs_start_alike(LONG_RUN, PIECE_BYTES)
-        if is_short and is_even and self._streaming({}):
+        if is_short and self._streaming({}) and self._runs_start_alike(LONG_RUN, PIECE_BYTES):
             aligned = {}
         return aligned, self._streaming(aligned)
 

@@ -204,7 +204,9 @@ class _Prefetcher:
         rows = order.rows_in_tile(stream)
         is_free = len(order.free) == self.nest.rank and not self.nest.is_in_strips
         has_few_rows = rows < _ROWS_WORTH_PREFETCHING.start
-        if order.target.prefetches_far and is_free and has_few_rows and not order.crossing():
+        # Otherwise the loops may take four paths at once, and do better without.
+        has_few_paths = order.target.prefetches_far or self.streaming
+        if has_few_paths and is_free and has_few_rows and not order.crossing():
             return self._later_tile(stream)
         for axis, count in reversed(self.trips):
             if 0 < order.stride_bytes(stream, axis) <= LONG_RUN:
