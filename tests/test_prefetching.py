@@ -166,7 +166,7 @@ def test_narrow_vectors_stream_short_rows_too_and_then_ask_for_later_ones(length
     source = numbered(5_000_000 // length, length + 7)[:, length - 1 :: -1]
     schedule = schedule_of_copy(source, 32)
     assert schedule.streaming == alignment
-    assert schedule.prefetch[0] > 0
+    assert (0 in schedule.prefetch) == bool(alignment)
 
 
 def test_narrow_vectors_do_not_stream_into_several_planes_at_once():
