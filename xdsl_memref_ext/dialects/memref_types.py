@@ -27,7 +27,6 @@ from xdsl_memref_ext.layout.view import View, dense
 from xdsl_memref_ext.limits import MAX_EXTENT
 
 AnyMemRefType = MemRefType | UnrankedMemRefType
-ANY_MEMREF = MemRefType | UnrankedMemRefType
 
 
 def ranked_type(value: SSAValue) -> MemRefType:

@@ -44,7 +44,7 @@ from xdsl.printer import Printer
 from xdsl.traits import HasCanonicalizationPatternsTrait, MemoryReadEffect, NoMemoryEffect
 
 from xdsl_memref_ext.dialects import view_types as infer
-from xdsl_memref_ext.dialects.memref_types import ANY_MEMREF
+from xdsl_memref_ext.dialects.memref_types import AnyMemRefType
 from xdsl_memref_ext.dialects.view_semantics import reassociation
 from xdsl_memref_ext.dialects.view_syntax import (
     BareMap,
@@ -227,7 +227,7 @@ class RankOp(_NewOp):
 
     name = "memref.rank"
 
-    source = operand_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
     rank = result_def(IndexType)
 
     traits = traits_def(NoMemoryEffect())
@@ -243,7 +243,7 @@ class ReinterpretCastOp(_NewOp):
 
     name = "memref.reinterpret_cast"
 
-    source = operand_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
     offsets = var_operand_def(IndexType)
     sizes = var_operand_def(IndexType)
     strides = var_operand_def(IndexType)
@@ -296,9 +296,9 @@ class ReshapeOp(_NewOp):
 
     name = "memref.reshape"
 
-    source = operand_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
     shape = operand_def(MemRefType)
-    result = result_def(ANY_MEMREF)
+    result = result_def(AnyMemRefType)
 
     traits = traits_def(MemoryReadEffect())
     assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"

@@ -93,6 +93,7 @@ class CacheUse(LoopOrder):
         """A short run is long enough, if all runs start alike."""
         if (run := self._written_run()) >= 2 * PAGE:
             return True
+        # Each row is a path of its own, and stores past the cache are slow along several.
         if not self.target.prefetches_far and self.rows_in_tile(self.store) > 1:
             return False
         run = min(run, solid := self.solid_run(self.store))

@@ -8,11 +8,18 @@ from xdsl.dialects import arith
 from xdsl.dialects.arith import FastMathFlagsAttr, IntegerOverflowAttr
 from xdsl.dialects.builtin import AnyFloat, AnySignlessIntegerType, IntegerAttr, i32
 from xdsl.ir import Attribute
-from xdsl.irdl import IRDLOperation, operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_to_attr_constraint,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    traits_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
-from xdsl.utils.hints import isa
 from xdsl.utils.type import get_element_type_or_self, have_compatible_shape
 
 from xdsl_memref_ext.dialects.view_types import expect
@@ -21,6 +28,7 @@ from xdsl_memref_ext.syntax.gaps.defining import named, redefined
 from xdsl_memref_ext.syntax.gaps.redefinition import redefines
 
 ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+_SIGNLESS = irdl_to_attr_constraint(AnySignlessIntegerType)
 
 # The kinds of operand and result that each cast takes, and how their widths compare.
 _RULES: dict[str, tuple[tuple[str, ...], Callable[[int, int], bool] | None]] = {
@@ -40,7 +48,7 @@ _RULES: dict[str, tuple[tuple[str, ...], Callable[[int, int], bool] | None]] = {
 
 
 def _kind(element: Attribute) -> str:
-    if isa(element, AnySignlessIntegerType):
+    if _SIGNLESS.verifies(element):
         return "int"
     return "float" if isinstance(element, AnyFloat) else element.name
 

@@ -37,7 +37,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from xdsl_memref_ext.dialects.memref_types import ANY_MEMREF, counts_as_identity
+from xdsl_memref_ext.dialects.memref_types import AnyMemRefType, counts_as_identity
 from xdsl_memref_ext.dialects.view_types import expect
 from xdsl_memref_ext.syntax.gaps.memref_access import (
     expect_alignment,
@@ -168,8 +168,8 @@ class StoreOp(IRDLOperation):
 
 @redefines(memref.CopyOp)
 class CopyOp(IRDLOperation):
-    source = operand_def(ANY_MEMREF)
-    destination = operand_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
+    destination = operand_def(AnyMemRefType)
 
     assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
 
@@ -186,8 +186,8 @@ class CopyOp(IRDLOperation):
 
 @redefines(memref.MemorySpaceCastOp)
 class MemorySpaceCastOp(IRDLOperation):
-    source = operand_def(ANY_MEMREF)
-    dest = result_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
+    dest = result_def(AnyMemRefType)
 
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 
@@ -197,7 +197,7 @@ class MemorySpaceCastOp(IRDLOperation):
 
 @redefines(memref.ExtractAlignedPointerAsIndexOp)
 class ExtractAlignedPointerAsIndexOp(IRDLOperation):
-    source = operand_def(ANY_MEMREF)
+    source = operand_def(AnyMemRefType)
     aligned_pointer = result_def(IndexType)
 
     assembly_format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict"
