@@ -196,3 +196,18 @@ def arithmetic(draw, element, names, indices):
 
 
 REAL_ELEMENTS = st.sampled_from(["f32", "i8", "i16", "i32", "i64", "f64"])
+
+
+def loops(kinds, indices, body, margin=0):
+    """A loop for each axis of the first argument. `!m` and `!name` are the types of arguments."""
+    (first, kind), *_ = kinds.items()
+    sizes = "".join(
+        f"%axis{k} = arith.constant {k} : index\n%n{k} = memref.dim %{first}, %axis{k} : !m\n"
+        for k in range(len(indices))
+    )
+    for k, index in reversed(list(enumerate(indices))):
+        end = f"affine_map<()[n] -> (n - {margin})>()[%n{k}]"
+        body = f"affine.for %{index} = 0 to {end} {{\n{body}\n}}"
+    aliases = "".join(f"!{name} = {kind}\n" for name, kind in {"m": kind, **kinds}.items())
+    arguments = ", ".join(f"%{name}: !{name}" for name in kinds)
+    return f"{aliases}func.func @kernel({arguments}) {{\n{sizes}{body}\nreturn\n}}"

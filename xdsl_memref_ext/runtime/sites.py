@@ -161,7 +161,10 @@ def _call_site(
     repeated: bool,
 ) -> None:
     found = site.found
-    emit.location, emit.assume_no_overflow = op.location, True
+    emit.location, is_safe = op.location, fn.all_of(*found.speculated)
+    # This test alone must be exact, as nothing else keeps its numbers small.
+    is_safe = is_safe if isinstance(is_safe, int) else emit.number(emit.condition(is_safe))
+    emit.assume_no_overflow = True
 
     def try_kernel() -> list[SSAValue]:
         bind_pointers(emit, found)
@@ -182,7 +185,7 @@ def _call_site(
             if found.nests[0].rank == len(found.nests) == 1
             else _FACTOR_OVER_LLVM
         )
-    is_large = fn.all_of(runs(found), fn.le(least, found.points))
+    is_large = fn.all_of(runs(found), is_safe, fn.le(least, found.points))
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)

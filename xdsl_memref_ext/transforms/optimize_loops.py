@@ -86,7 +86,9 @@ def plan_in_place(module: ModuleOp, target: Target) -> None:
             continue
         # Checks that are inserted later reach only the original, so it gets whatever is in doubt.
         valid = fn.all_of(
-            runs(found), 1 if CHECKED in module.attributes else _is_defined(op, symbolic)
+            runs(found),
+            *found.speculated,
+            1 if CHECKED in module.attributes else _is_defined(op, symbolic),
         )
         if valid != 0:
             emit = PointerEmitter(op.next_op or op, symbols)

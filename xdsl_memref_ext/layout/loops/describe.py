@@ -29,6 +29,8 @@ def _features(schedule: Schedule) -> Iterator[str]:
         yield "tiles on the diagonal run as written"
     if nest.skew:
         yield "a stream goes along diagonals"
+    if nest.is_sparing:
+        yield "only elements that change are stored"
     if tile.is_stacked:
         yield "rows share their loads"
     if tile.row_work:

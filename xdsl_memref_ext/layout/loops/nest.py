@@ -40,6 +40,8 @@ class Stream:
     whole_bytes: Num = 0
     # It is a counter, and the iterations in which it is negative do not run, as in a triangle.
     is_limit: bool = False
+    # It is stored under a condition, and only the elements that change may be written.
+    is_sparing: bool = False
     # Set once the axes are in their final order.
     skew: Skew | None = None
 
@@ -153,6 +155,10 @@ class Nest:
         return [stream for stream in self.streams if stream.stores]
 
     @property
+    def is_sparing(self) -> bool:
+        return any(stream.is_sparing for stream in self.streams)
+
+    @property
     def in_memory(self) -> list[Stream]:
         return [stream for stream in self.streams if stream.offsets]
 
@@ -218,6 +224,7 @@ class Nest:
             loads=first.loads | {offset + distance for offset in second.loads},
             stores=first.stores | {offset + distance for offset in second.stores},
             is_hoisted=first.is_hoisted or second.is_hoisted,
+            is_sparing=first.is_sparing or second.is_sparing,
         )
         del streams[other]
         places = (

@@ -145,7 +145,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
         return [], _BY_ROWS
     if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):
         return halves, ""
-    if nest.is_copy or nest.ragged or not hoisted_loads_are_safe(nest, oracle):
+    if nest.is_copy or nest.ragged or nest.is_sparing or not hoisted_loads_are_safe(nest, oracle):
         return [], _DEPENDENT
     kept = nest.rank - nest.inner
     tile = scanning_tile(nest, range(kept, kept), oracle, target) or Tile(

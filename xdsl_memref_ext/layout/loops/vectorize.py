@@ -20,6 +20,8 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE, CACHE_WAYS, Target
 from xdsl_memref_ext.layout.loops.tiles import Tile
 
 _SCALARS_AT_ONCE = 4
+# A sparing store goes through the lanes that have changed, with one bit for each.
+_BITS_IN_WORD = 64
 _LARGE_TILE_INSTRUCTIONS = 400
 # A longer body has little overhead already, and more copies of it would need spills.
 _UNROLLED_INSTRUCTIONS = 40
@@ -204,6 +206,8 @@ class _Search(Shapes):
             wanted = self._wanted_copies(tile)
             if wanted > 1 and (rows := self._most_rows(tile)) is not None:
                 wanted = min(wanted, rows // tile.steps[tile.lead])
+            if self.nest.is_sparing:
+                wanted = min(wanted, _BITS_IN_WORD // tile.width)
             wanted = 1 << max(wanted.bit_length() - 1, 0)
             tile.copies *= self._fitting_copies(
                 tile.lead, tile.steps[tile.lead], wanted, 3 if self.ordered else 8

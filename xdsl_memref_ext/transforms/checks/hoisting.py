@@ -25,9 +25,9 @@ def _branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> li
     return facts_in(condition if taken else fn.negation(condition))
 
 
-def _is_cheap(condition: Num) -> bool:
+def is_cheap(condition: Num) -> bool:
     parts = [arg for atom in atoms_of(condition) for arg in getattr(atom, "args", ())]
-    return is_narrow(condition) and all(map(_is_cheap, parts))
+    return is_narrow(condition) and all(map(is_cheap, parts))
 
 
 def guards(op: Operation, condition: Num, symbolic: Symbolic) -> Iterator[tuple[Operation, Num]]:
@@ -51,7 +51,7 @@ def guards(op: Operation, condition: Num, symbolic: Symbolic) -> Iterator[tuple[
                         proof if exact else for_all(condition, index, bound.lower, bound.last)
                     )
             condition = _known_outside(condition, outer)
-            if condition == 0 or not _is_cheap(condition):
+            if condition == 0 or not is_cheap(condition):
                 return
             yield outer, condition
         op = outer

@@ -96,6 +96,8 @@ class LoopNest:
     written: set[SSAValue] = field(default_factory=set)
     # The steps and trip counts of the loops. A plan is only for where all are positive.
     positive: list[Num] = field(default_factory=list)
+    # A plan makes the accesses that are under a condition anyway, so it needs these to hold.
+    speculated: list[Num] = field(default_factory=list)
     # A memref in scratch memory for each value that one nest hands to a later one.
     handed: dict[SSAValue, SSAValue] = field(default_factory=dict)
     # The nests are not in a loop: each runs to its end before the next starts.
@@ -110,6 +112,7 @@ class LoopNest:
             pointers=self.pointers | other.pointers,
             written=self.written | other.written,
             positive=self.positive + other.positive,
+            speculated=self.speculated + other.speculated,
         )
 
     @property

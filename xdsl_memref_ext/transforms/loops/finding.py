@@ -14,7 +14,7 @@ from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest
 from xdsl_memref_ext.transforms.loops.sequences import read_sequence
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, AT_EDGES
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -24,7 +24,8 @@ _MIN_STATIC_POINTS = 256
 
 def _read(op: Operation, symbolic: Symbolic) -> LoopNest | str:
     try:
-        return read_nest(op, symbolic)
+        found = read_nest(op, symbolic)
+        return "its rows have edges" if found.speculated and AT_EDGES in op.attributes else found
     except Unplannable as reason:
         with suppress(Unplannable):
             return read_sequence(op, symbolic)

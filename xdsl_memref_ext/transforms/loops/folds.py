@@ -55,8 +55,7 @@ def name_extremes(body: Body) -> None:
     """A choice of the larger or the smaller of two integers becomes one step, which may fold."""
     computes = computes_of(body)
     steps = [_as_extreme(step, computes) for step in body.inner]
-    if steps != body.inner:
-        body.inner = needed_for(steps, (name for _, _, name in body.carried), stores=True)
+    body.inner = needed_for(steps, (name for _, _, name in body.carried), stores=True)
 
 
 def _walk(stream: Stream) -> tuple[object, ...]:

@@ -25,6 +25,11 @@ from xdsl_memref_ext.transforms.induction import (
     loop_bounds,
 )
 from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, Load, LoopNest, Store, Unplannable
+from xdsl_memref_ext.transforms.loops.speculation import (
+    branches_round,
+    may_belong_to_others,
+    needs_to_run_always,
+)
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.module_symbols import IN_PIECES
@@ -67,8 +72,8 @@ class _Level:
 def straight_ops(ops: Iterable[Operation], *, is_conditional: bool = False) -> Iterator[Operation]:
     """The ops of a block but its terminator. An `scf.if` comes after the ops of both its sides."""
     for op in ops:
-        if is_conditional and op.name.endswith((".load", ".store", ".copy", ".for")):
-            raise Unplannable("it touches memory only under a condition")
+        if is_conditional and is_nest(op):
+            raise Unplannable("it runs a loop only under a condition")
         if op.name == "scf.if":
             for inner in (inner for region in op.regions for inner in region.blocks):
                 yield from straight_ops(inner.ops, is_conditional=True)
@@ -112,7 +117,7 @@ def _data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAVal
     data = set(wanted)
     for op in reversed(ops):
         if op.name in STORES:
-            data.add(op.operands[0])
+            data.update([op.operands[0], *(branch.operands[0] for branch, _ in branches_round(op))])
         elif op.name not in LOADS and any(r in data and not _is_counter(r) for r in op.results):
             data.update(op.operands, *(_choices(op) if op.name == "scf.if" else ()))
     return data
@@ -128,8 +133,16 @@ def may_be_skipped(op: Operation) -> bool:
 def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> None:
     number = tracer.symbolic.wrapping
     for op in ops:
+        if op.name == "scf.if":
+            tracer.speculate(needs_to_run_always(op, tracer.symbolic))
         if op.name in STORES:
-            tracer.store(op.operands[0], accessed_memref(op), access_indices(op, number))
+            tracer.store(
+                op.operands[0],
+                accessed_memref(op),
+                access_indices(op, number),
+                [(branch.operands[0], truth) for branch, truth in branches_round(op)],
+                is_sparing=may_belong_to_others(op, tracer.symbolic),
+            )
         elif not may_be_skipped(op):
             what = "run-time check" if calls(op, CHECK) else f"'{op.name}'"
             what = "loop that runs in pieces" if IN_PIECES in op.attributes else what

@@ -19,7 +19,7 @@ from xdsl_memref_ext.layout.quantify import facts_in
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import ACCESSES, loop_bounds
-from xdsl_memref_ext.transforms.loops.body import Unplannable
+from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.finding import move_here
 from xdsl_memref_ext.transforms.loops.piecewise import piecewise_loops
 from xdsl_memref_ext.transforms.loops.reading import MAX_BODY_OPS, read_nest
@@ -37,12 +37,11 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 _RETRY_STEPS = 4
 
 
-def _is_plannable(op: Operation, symbolic: Symbolic) -> bool:
+def _read(op: Operation, symbolic: Symbolic) -> LoopNest | None:
     try:
-        read_nest(op, symbolic)
+        return read_nest(op, symbolic)
     except Unplannable:
-        return False
-    return True
+        return None
 
 
 class _Splitter:
@@ -110,7 +109,9 @@ class _Splitter:
             self.straight.run()
         except Unplannable:
             return False
-        if not _is_plannable(self.fast, emit.symbolic):
+        # Pieces are of no use against conditions on data.
+        is_idle = self.straight.likely == 1 and _read(self.loop, emit.symbolic)
+        if is_idle or not _read(self.fast, emit.symbolic):
             return False
         self.loop.attributes[AT_EDGES] = UnitAttr()
         (end,) = emit.loop_while(
@@ -147,5 +148,5 @@ def split_loops(module: ModuleOp) -> None:
     symbolic = Symbolic()
     for op in piecewise_loops(module, symbolic):
         is_small = sum(1 for _ in op.walk()) <= MAX_BODY_OPS
-        if is_small and not op.results and not _is_plannable(op, symbolic):
+        if is_small and not op.results and (not (found := _read(op, symbolic)) or found.speculated):
             _split(op, symbolic)

@@ -251,6 +251,7 @@ class TileBody(TileElements):
         position, lanes = self.tile.access(step.access, register, instance)
         stream, values = self.nest.streams[position], self.values[register]
         if isinstance(step, Store):
+            self.original[position].setdefault(lanes, self.held[position].get(lanes))
             self.held[position][lanes] = values[step.value]
             self.changed[position][lanes] = register
         elif stream.offsets:

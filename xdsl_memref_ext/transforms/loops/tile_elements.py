@@ -27,6 +27,8 @@ class TileElements:
         self.memory = TileMemory(emit, self.tile)
         self.held: list[dict[Lanes, SSAValue]] = [{} for _ in self.nest.streams]
         self.changed: list[dict[Lanes, int]] = [{} for _ in self.nest.streams]
+        # What memory holds, unless the elements were stored before they were loaded.
+        self.original: list[dict[Lanes, SSAValue | None]] = [{} for _ in self.nest.streams]
         self.origin: list[Num] = []
         self.edges: Ranges = {}
         self.ranges: Ranges = {}
@@ -65,6 +67,7 @@ class TileElements:
                     self._sweep(position, sweep)
                 loaded = self.memory.load(stream, self.origin, missing, self._ahead(position))
                 held.update(zip(missing, loaded))
+                self.original[position].update(zip(missing, loaded))
 
     def _ahead(self, position: int) -> int:
         prefetch = self.schedule.prefetch.get(position)
@@ -103,9 +106,10 @@ class TileElements:
         edges = self.edges if any(stream.loads for stream in self.nest.written) else {}
         for position in streams:
             held, changed = self.held[position], self.changed[position]
+            original = self.original[position]
             if changed:
                 results = [
-                    Result(lanes, held[lanes], self.tile.registers[k])
+                    Result(lanes, held[lanes], self.tile.registers[k], original[lanes])
                     for lanes, k in changed.items()
                 ]
                 stream, streaming = self.nest.streams[position], self.schedule.streaming
@@ -113,3 +117,4 @@ class TileElements:
                 self.memory.store(stream, self.origin, results, edges, streaming, ahead)
             held.clear()
             changed.clear()
+            original.clear()

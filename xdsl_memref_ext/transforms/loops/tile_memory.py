@@ -26,7 +26,8 @@ from xdsl_memref_ext.layout.loops.target import CACHE_LINE
 from xdsl_memref_ext.layout.loops.tiles import Point, Tile, row_bytes
 from xdsl_memref_ext.layout.loops.transfers import Lanes, Window
 from xdsl_memref_ext.syntax.gaps.arith_casts import TruncIOp
-from xdsl_memref_ext.transforms.op_emitter import INDEX
+from xdsl_memref_ext.transforms.loops.sparing import changed_lanes, store_marked
+from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
 from xdsl_memref_ext.transforms.pointer_emitter import VOLATILE, PointerEmitter, dense_array
 
 _MANY_ROWS = 8
@@ -42,6 +43,8 @@ class Result(NamedTuple):
     lanes: Lanes
     value: SSAValue
     points: Sequence[Point]
+    # What it overwrites, if that was loaded.
+    old: SSAValue | None
 
 
 class _Piece(NamedTuple):
@@ -64,6 +67,10 @@ def fetch_lines(
     reading_data = [emit.integer(hint, i32) for hint in (0, locality, 1)]
     for line in lines:
         emit.intrinsic("prefetch", emit.at(pointer, line), *reading_data)
+
+
+def _is_whole(edges: Ranges) -> Num:
+    return fn.all_of(*(fn.eq(first, 0) for first, _ in edges.values()))
 
 
 class TileMemory:
@@ -147,6 +154,14 @@ class TileMemory:
         steps = zip(self.tile.steps, stream.strides)
         return prod(n for n, stride in steps if not isinstance(stride, int)) >= _MANY_ROWS
 
+    def _must_stay_a_load(self, stream: Stream) -> bool:
+        """LLVM may take memory that was never written for equal to any new value.
+
+        It also makes a masked store of a choice between old and new, which is slow on AMD's AVX2.
+        """
+        may_blend = self.tile.nest.is_slow_on_scalars and self.width > 1 and not self.tile.masks
+        return stream.is_sparing or (may_blend and bool(stream.stores))
+
     def _load_window(self, stream: Stream, origin: Sequence[Num], window: Window) -> SSAValue:
         pointers, word = self._pointers(stream, origin, window), IntegerType(8 * stream.size)
         each = self.width // len(pointers)
@@ -154,6 +169,9 @@ class TileMemory:
         loaded = {
             p: self.emit.load(p, self.type_of(word, length), 1) for p in dict.fromkeys(pointers)
         }
+        if self._must_stay_a_load(stream):
+            for value in loaded.values():
+                cast(Operation, value.owner).attributes[VOLATILE] = UnitAttr()
         if self.width == 1:
             return loaded[pointers[0]]
         if len(loaded) == 1:
@@ -273,11 +291,14 @@ class TileMemory:
                 part = value if self.width == 1 else self.shuffle(value, value, lanes)
                 yield _Piece(pointer, part, window, copies)
 
+    def _without_holes(self, piece: _Piece) -> SSAValue:
+        mask = [int(k not in piece.window.holes) for k in range(piece.window.length)]
+        return self.numbers(i1, mask * len(piece.copies))
+
     def _put(self, piece: _Piece, size: int, streaming: int = 0) -> None:
         emit, (pointer, value, window, copies) = self.emit, piece
         if window.holes:
-            mask = [int(k not in window.holes) for _ in copies for k in range(window.length)]
-            emit.intrinsic("masked.store", value, pointer, self.numbers(i1, mask))
+            emit.intrinsic("masked.store", value, pointer, self._without_holes(piece))
         elif streaming:
             copy_start = self.tile.shape[self.tile.lead] * copies[0]
             unit = size * gcd(window.start, copy_start, window.length * len(copies))
@@ -304,22 +325,50 @@ class TileMemory:
                 self._put(piece, stream.size, alignment)
 
         def blended() -> None:
-            points = dict(pair for result in results for pair in zip(result.lanes, result.points))
             for piece in pieces:
-                own = self.own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
+                own = self._own_part(piece, results, edges)
                 old = emit.load(piece.pointer, piece.value.type, 1)
                 if not self.tile.masks:
                     # LLVM would make a masked store of it, which AMD's AVX2 is very slow at.
                     cast(Operation, old.owner).attributes[VOLATILE] = UnitAttr()
                 self._put(piece._replace(value=emit.select(own, piece.value, old)), stream.size)
 
-        if streaming:
+        if stream.is_sparing:
+            self._store_sparing(stream, origin, results, pieces, edges)
+        elif streaming:
             emit.branch(
                 fn.eq(fn.mod(stream.address(origin), streaming), 0),
                 lambda: plainly(streaming),
                 plainly,
             )
         else:
-            emit.branch(
-                fn.all_of(*(fn.eq(first, 0) for first, _ in edges.values())), plainly, blended
-            )
+            emit.branch(_is_whole(edges), plainly, blended)
+
+    def _own_part(self, piece: _Piece, results: Sequence[Result], edges: Ranges) -> SSAValue:
+        points = dict(pair for result in results for pair in zip(result.lanes, result.points))
+        return self.own_lanes([points[place] for place in piece.window.places], piece.copies, edges)
+
+    def _store_sparing(
+        self,
+        stream: Stream,
+        origin: Sequence[Num],
+        results: Sequence[Result],
+        pieces: Sequence[_Piece],
+        edges: Ranges,
+    ) -> None:
+        emit = self.emit
+        changes = [r._replace(value=changed_lanes(emit, r.value, r.old)) for r in results]
+        marks = [piece.value for piece in self._pieces(stream, origin, changes)]
+
+        def own_marks() -> Values:
+            return [
+                emit.select(
+                    self._own_part(piece, results, edges), mark, emit.constant(0, mark.type)
+                )
+                for piece, mark in zip(pieces, marks)
+            ]
+
+        for piece, mark in zip(pieces, emit.branch(_is_whole(edges), lambda: marks, own_marks)):
+            if piece.window.holes:
+                mark = emit.select(self._without_holes(piece), mark, emit.constant(0, mark.type))
+            store_marked(emit, piece.value, mark, piece.pointer, has_masks=self.tile.masks)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from math import prod
 from typing import Any, cast
 
@@ -25,9 +26,11 @@ from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ran
 from xdsl_memref_ext.layout.expr import Num, Symbol, split_linear, substitute, symbols_of
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.strips import VALUE_BYTES
+from xdsl_memref_ext.layout.quantify import for_all
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
+from xdsl_memref_ext.transforms.checks.hoisting import is_cheap
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.induction import Bounds
 from xdsl_memref_ext.transforms.loops.body import (
@@ -42,7 +45,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     new_name,
 )
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
-from xdsl_memref_ext.transforms.loops.folds import name_extremes, with_folds
+from xdsl_memref_ext.transforms.loops.folds import computes_of, name_extremes, with_folds
 from xdsl_memref_ext.transforms.loops.narrowing import narrow
 from xdsl_memref_ext.transforms.loops.searches import with_search
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
@@ -181,8 +184,7 @@ class Tracer:
             access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=False)
             self.steps.append(Load(access, bits := self.fresh(word)))
             if kind == i1:
-                zero = self._compute(arith.ConstantOp, (), i8, value=integer_attr(0, i8))
-                bits = self._compute(CmpiOp, [bits, zero], i1, predicate=PREDICATES["ne"])
+                bits = self._compute(CmpiOp, [bits, self._zero(i8)], i1, predicate=PREDICATES["ne"])
             elif kind != word:
                 bits = self._compute(
                     IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind
@@ -190,16 +192,46 @@ class Tracer:
             values.append(bits)
         return tuple(values)
 
-    def store(self, value: SSAValue, memref: SSAValue, indices: Sequence[Num]) -> None:
+    def store(
+        self,
+        value: SSAValue,
+        memref: SSAValue,
+        indices: Sequence[Num],
+        conditions: Sequence[tuple[SSAValue, bool]] = (),
+        *,
+        is_sparing: bool = False,
+    ) -> None:
+        """Unless each of the `conditions` has the given truth, it stores what was there."""
         for part, ((kind, word), bits) in enumerate(zip(self._parts(memref), self.value(value))):
             if kind != word:
                 convert = {i1: ExtUIOp, INDEX: IndexCastOp}.get(cast(Any, kind), arith.BitcastOp)
                 bits = self._compute(convert, [bits], i64 if kind == INDEX else word)
-            self.steps.append(
-                Store(
-                    self.word_access(memref, indices, word.bitwidth // 8, part, is_store=True), bits
-                )
-            )
+            access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=True)
+            old = self._overwritten(access, word) if conditions else bits
+            for condition, truth in conditions:
+                bits = self._chosen(condition, *((bits, old) if truth else (old, bits)))
+            address, stream = self._accesses[access]
+            self._accesses[access] = address, replace(stream, is_sparing=is_sparing)
+            self.steps.append(Store(access, bits))
+
+    def _overwritten(self, store: int, word: IntegerType) -> int:
+        """What is there before an access. A fold or a search needs that to be a single load."""
+        address, stream = self._accesses[store]
+        read = replace(stream, loads=stream.stores, stores=frozenset[int]())
+        for step in takewhile(lambda step: not isinstance(step, Store), reversed(self.steps)):
+            if isinstance(step, Load) and self._accesses[step.access] == (address, read):
+                return step.result
+        self.steps.append(Load(self._access(address, read), old := self.fresh(word)))
+        return old
+
+    def speculate(self, needs: Sequence[Num]) -> None:
+        """Note that each of `needs` must hold in all iterations."""
+        for need in map(self.resolved, needs):
+            for counter, extent in reversed(list(zip(self.counters, self.extents))):
+                need = for_all(need, counter, 0, extent - 1)
+            if need == 0 or not is_cheap(need):
+                raise Unplannable("it has an access that only a condition keeps in bounds")
+            self.found.speculated.append(need)
 
     def value(self, value: SSAValue) -> tuple[int, ...]:
         """A value that was traced, or one from outside the nest."""
@@ -228,6 +260,8 @@ class Tracer:
         self.store(value, self._slot(value), [self.counters[0].expr])
 
     def compute(self, op: Operation) -> None:
+        if op.name == "arith.select":
+            return self.select(op.results[0], *op.operands)
         operands = tuple(part for operand in op.operands for part in self.value(operand))
         if op.name.startswith("complex.") and op.name[8:] in ("create", "re", "im"):
             self.values[op.results[0]] = {
@@ -249,11 +283,22 @@ class Tracer:
         )
 
     def select(self, result: SSAValue, condition: SSAValue, *sides: SSAValue) -> None:
-        kind = getattr(result.type, "element_type", result.type)
         parts = zip(*map(self.value, sides))
-        self.values[result] = tuple(
-            self._compute(SelectOp, [*self.value(condition), *pair], kind) for pair in parts
-        )
+        self.values[result] = tuple(self._chosen(condition, *pair) for pair in parts)
+
+    def _chosen(self, condition: SSAValue, *sides: int) -> int:
+        """Between a sum of integers and one of its terms, it selects the other, so as to fold."""
+        kind, makers = self._kinds[sides[0]], computes_of(Body(inner=self.steps))
+        for taken, kept in (sides, sides[::-1]):
+            step = makers.get(taken)
+            if step and step.op_type.name == "arith.addi" and kept in step.operands:
+                terms = {taken: step.operands[step.operands[0] == kept], kept: self._zero(kind)}
+                term = self._chosen(condition, *(terms[side] for side in sides))
+                return self._compute(step.op_type, [kept, term], kind)
+        return self._compute(SelectOp, [*self.value(condition), *sides], kind)
+
+    def _zero(self, kind: Attribute) -> int:
+        return self._compute(arith.ConstantOp, (), kind, value=integer_attr(0, kind))
 
     def _narrow(self, trips: Num) -> int:
         """Gives the bytes of the widest value that is left."""
@@ -291,6 +336,7 @@ class Tracer:
         name_extremes(self.body)
         widest = self._narrow(prod(self.extents[outer:]))
         steps = (*self.body.before, *self.body.inner, *self.body.after)
+        running = len(self.body.carried) + sum(isinstance(step, Store) for step in steps)
         nest = Nest(
             tuple(self.extents),
             tuple(streams),
@@ -306,7 +352,7 @@ class Tracer:
             is_slow_on_scalars=any(
                 isinstance(s, Compute) and s.op_type.name in _SLOW for s in steps
             ),
-            running=len(self.body.carried) + sum(isinstance(step, Store) for step in steps),
+            running=0 if any(stream.is_sparing for stream in streams) else running,
         )
         self.found.nests.insert(0, with_search(with_folds(nest, self.body), self.body, self._kinds))
         self.found.bodies.append(self.body)
