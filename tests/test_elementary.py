@@ -1,4 +1,4 @@
-"""Exponentials and logarithms of small floats: how near they are, and that all paths agree."""
+"""Elementary functions of small floats: how near they are, and that all paths agree."""
 
 import math
 
@@ -9,8 +9,34 @@ from planning import as_written, eager_planner
 
 import xdsl_memref_ext as ext
 
-NAMES = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "tanh", "erf"]
+NAMES = [
+    "exp",
+    "exp2",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "tanh",
+    "erf",
+    "sin",
+    "cos",
+    "tan",
+]
 SPECIAL = [0, 1, np.inf, np.nan, 1e-45, 1e-38, 3.4e38, 88.72283, 88.7229, 103.97, 103.98, 128, 150]
+
+
+# The f32 numbers that come nearest to a multiple of pi / 2, one for each exponent.
+QUARTER_TURNS = [
+    252.89821,
+    2.1999385e10,
+    4.399877e10,
+    1.522789e12,
+    4.6381834e25,
+    7.729179e28,
+    1.5458358e29,
+    3.0916716e29,
+]
 
 
 def mapping(name, element):
@@ -43,7 +69,7 @@ def check_near(name, x, result, ulps):
 def test_f32_is_nearly_the_nearest_and_the_same_in_vectors(name):
     patterns = np.arange(0, 2**32, 40_009, dtype="u8").astype("u4").view("f4")
     near_one = 1 + np.arange(-50, 50, dtype="f4") * 2**-24
-    edges = np.concatenate([SPECIAL, near_one, np.linspace(0, 12, 5000)], dtype="f4")
+    edges = np.concatenate([SPECIAL, QUARTER_TURNS, near_one, np.linspace(0, 12, 5000)], dtype="f4")
     x = np.concatenate([patterns, edges, -edges])
     as_written(mapping(name, "f32"))(x, scalars := np.empty_like(x))
     check_near(name, x, scalars, 0.51)

@@ -1,4 +1,4 @@
-"""Exponentials, logarithms and their kin on floats of up to 32 bits, as arithmetic in f64.
+"""Exponentials, logarithms, sines and their kin on floats of up to 32 bits, computed in f64.
 
 Unlike a call of the C library, that fits into vectors. The spare bits of f64 hide the errors of
 each step, and there is no fused multiply-add, so scalars and vectors get the same bits.
@@ -6,6 +6,7 @@ each step, and there is no fused multiply-add, so scalars and vectors get the sa
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import cache, partial
 
 import numpy as np
@@ -25,6 +26,9 @@ _ROUNDER = 1.5 * 2**_FRACTION_BITS + _BIAS
 # Beyond these, an f32 result no longer changes.
 _LARGEST_EXPONENT, _LARGEST_FOR_TANH, _LARGEST_FOR_ERF = 160, 10, 4
 _LOWEST_MANTISSA = math.sqrt(0.5)
+_PI = Fraction("3.14159265358979323846264338327950288419716939937510582097494459230781640628")
+# An f32 times a number of this many bits is exact in f64.
+_SPARE_BITS = 29
 
 
 def _bits(number: float) -> int:
@@ -134,6 +138,41 @@ def _logarithm(x: Real, factor: float = 1, shift: int = 0) -> Real:
     return result.unless(x.test("oeq", 0), x) if shift else result
 
 
+@cache
+def _pieces_of_inverse_pi(skipped: int) -> list[float]:
+    """Two short pieces and the rest, after the `skipped` first ones."""
+    rests = [1 / _PI % Fraction(1, 2 ** (_SPARE_BITS * k)) for k in range(skipped, skipped + 3)]
+    return [float(rest - later) for rest, later in zip(rests, [*rests[1:], 0])]
+
+
+def _mean_slope_of_sine(square: float) -> float:
+    return math.sin(math.pi * math.sqrt(square)) / math.sqrt(square)
+
+
+def _wave(x: Real, *, is_cosine: bool) -> Real:
+    """Of `abs(x)`. That is `(n + f) pi` for a whole `n`, less a quarter turn for the cosine."""
+    size = _wide(abs(x))
+    pieces: Sequence[Real | float] = _pieces_of_inverse_pi(0)
+    # In a large number, the first bits of 1 / pi make only whole turns.
+    for skipped in (1, 2, 3):
+        is_large = size.test("oge", 2.0 ** (_SPARE_BITS * skipped + 24))
+        later = _pieces_of_inverse_pi(skipped)
+        pieces = [size.like(piece).unless(is_large, other) for piece, other in zip(pieces, later)]
+    high, middle, low = (size * piece for piece in pieces)
+    high -= (high + 2.0**53) - 2.0**53
+    rounded = (high + middle + 0.5 if is_cosine else high + middle) + (_ROUNDER - _BIAS)
+    n = rounded - (_ROUNDER - _BIAS)
+    f = (high - (n - 0.5 if is_cosine else n)) + middle + low
+    most = 0.3
+    sine = _polynomial(f * f - most / 2, _fit(_mean_slope_of_sine, 0, most, 5)) * f
+    sign = rounded.cast(arith.BitcastOp, i64).apply(arith.ShLIOp, 63)
+    return sine.cast(arith.BitcastOp, i64).apply(arith.XOrIOp, sign).cast(arith.BitcastOp, f64)
+
+
+def _odd(x: Real, of_size: Real) -> Real:
+    return _single(of_size) * x.like(1).apply(CopySignOp, x)
+
+
 def _rule(function: Callable[[Real], Real]) -> Rule:
     def expand(expander: Expander, op: Operation) -> Values | None:
         x = Real(expander, op.operands[0], {})
@@ -150,6 +189,7 @@ def _rule(function: Callable[[Real], Real]) -> Rule:
 
 
 RULES: dict[str, Rule] = {
+    "math.cos": _rule(lambda x: _single(_wave(x, is_cosine=True))),
     "math.erf": _rule(_erf),
     "math.exp": _rule(lambda x: _single(_exp(x))),
     "math.exp2": _rule(lambda x: _single(_exp(x, 1))),
@@ -158,5 +198,7 @@ RULES: dict[str, Rule] = {
     "math.log10": _rule(partial(_logarithm, factor=1 / math.log(10))),
     "math.log1p": _rule(partial(_logarithm, shift=1)),
     "math.log2": _rule(partial(_logarithm, factor=1 / _LN2)),
+    "math.sin": _rule(lambda x: _odd(x, _wave(x, is_cosine=False))),
+    "math.tan": _rule(lambda x: _odd(x, _wave(x, is_cosine=False) / _wave(x, is_cosine=True))),
     "math.tanh": _rule(_tanh),
 }

@@ -30,6 +30,9 @@ class Real:
             return other.value
         return self.emit.constant(other, self.value.type)
 
+    def like(self, other: Real | float) -> Real:
+        return Real(self.emit, self._operand(other), self.flags)
+
     def apply(self, op_type: type[Operation], *others: Real | float) -> Real:
         operands = [self.value, *map(self._operand, others)]
         result = self.emit.value(op_type, operands, self.value.type, **self.flags)
