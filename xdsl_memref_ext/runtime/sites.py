@@ -180,11 +180,8 @@ def _call_site(
     # A fallback that runs just once for a few iterations is not worth LLVM's time.
     is_optimized, least = repeated and op.name != "memref.copy", MIN_POINTS
     if is_optimized:
-        least *= (
-            _FACTOR_OVER_ONE_LOOP
-            if found.nests[0].rank == len(found.nests) == 1
-            else _FACTOR_OVER_LLVM
-        )
+        is_easy = found.nests[0].rank == len(found.nests) == 1 and not found.defeats_llvm
+        least *= _FACTOR_OVER_ONE_LOOP if is_easy else _FACTOR_OVER_LLVM
     is_large = fn.all_of(runs(found), is_safe, fn.le(least, found.points))
     (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):

@@ -16,6 +16,7 @@ from xdsl_memref_ext.transforms.inline_helpers import inline_helpers
 from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass, insert_checks
 from xdsl_memref_ext.transforms.loops.index_loads import hoist_index_loads
 from xdsl_memref_ext.transforms.loops.splitting import split_loops
+from xdsl_memref_ext.transforms.loops.totals import store_totals
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
 from xdsl_memref_ext.transforms.normalize import lower_tiled_layouts
 
@@ -75,3 +76,4 @@ def prepare(module: ModuleOp, *, checks: bool) -> None:
     lower_tiled_layouts(module)
     hoist_index_loads(module)
     split_loops(module)
+    store_totals(module)

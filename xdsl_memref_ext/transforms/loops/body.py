@@ -98,6 +98,8 @@ class LoopNest:
     positive: list[Num] = field(default_factory=list)
     # A plan makes the accesses that are under a condition anyway, so it needs these to hold.
     speculated: list[Num] = field(default_factory=list)
+    # LLVM would make no vectors of it, or slow ones.
+    defeats_llvm: bool = False
     # A memref in scratch memory for each value that one nest hands to a later one.
     handed: dict[SSAValue, SSAValue] = field(default_factory=dict)
     # The nests are not in a loop: each runs to its end before the next starts.

@@ -302,7 +302,8 @@ def _read_round_inner_loops(
         passes_on = initial == names and yielded == nested.op.results
         if not (level.only_prepares and passes_on and all(name.has_one_use() for name in names)):
             raise Unplannable("its loops are not nested perfectly")
-    ops = [op for level in (*outer, *inner) for op in level.before] + outer[-1].after
+    after = outer[-1].after if outer else []
+    ops = [op for level in (*outer, *inner) for op in level.before] + after
     data = _data_of(ops, [*chain[0][0], *chain[-1][2], *handed])
     tracer.steps = body.before
     for level in outer:
@@ -319,7 +320,7 @@ def _read_round_inner_loops(
         name, following = (tracer.value(value)[0] for value in ends)
         body.carried.append((first, name, following))
     tracer.steps = body.after
-    _trace(tracer, outer[-1].after, data)
+    _trace(tracer, after, data)
     for value in handed:
         tracer.hand_on(value)
     nest = tracer.finish(outer_count)
@@ -345,4 +346,12 @@ def read_nest(op: Operation, symbolic: Symbolic) -> LoopNest:
     if op.results:
         raise Unplannable("it carries values from each iteration to the next")
     trace_nest(Tracer(op, symbolic, found := LoopNest()), body_ops(op))
+    return found
+
+
+def read_total(loop: Operation, symbolic: Symbolic) -> LoopNest:
+    """A loop with results, as if another of one iteration stored those. Raises `Unplannable`."""
+    tracer = Tracer(loop, symbolic, found := LoopNest())
+    tracer.new_axis(1)
+    _read_round_inner_loops(tracer, (), _levels(loop, body_ops(loop)), loop.results)
     return found

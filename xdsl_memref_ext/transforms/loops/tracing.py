@@ -47,6 +47,7 @@ from xdsl_memref_ext.transforms.loops.body import (
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
 from xdsl_memref_ext.transforms.loops.folds import computes_of, name_extremes, with_folds
 from xdsl_memref_ext.transforms.loops.narrowing import narrow
+from xdsl_memref_ext.transforms.loops.quotients import divided
 from xdsl_memref_ext.transforms.loops.searches import with_search
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
@@ -232,6 +233,7 @@ class Tracer:
             if need == 0 or not is_cheap(need):
                 raise Unplannable("it has an access that only a condition keeps in bounds")
             self.found.speculated.append(need)
+            self.found.defeats_llvm = True
 
     def value(self, value: SSAValue) -> tuple[int, ...]:
         """A value that was traced, or one from outside the nest."""
@@ -275,7 +277,9 @@ class Tracer:
         if op.name in DIVISIONS:
             divisor = getattr(op.operands[1].owner, "properties", {}).get("value")
             if not isinstance(divisor, IntegerAttr) or divisor.value.data <= 0:
-                raise Unplannable("it divides integers by a value that may trap")
+                self.values[op.results[0]] = (divided(op, operands, self._compute),)
+                self.found.defeats_llvm = True
+                return
         results = tuple(self.fresh(result.type) for result in op.results)
         self.values.update((value, (result,)) for value, result in zip(op.results, results))
         self.steps.append(
