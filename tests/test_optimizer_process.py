@@ -7,12 +7,12 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from planning import check_against_written, strided
+from planning import check_against_written, loops, strided
 
 import xdsl_memref_ext as ext
 from xdsl_memref_ext.backend import optimizer
 
-# A loop with a result is left to LLVM.
+# A single loop that folds is left to LLVM.
 TOTAL = """func.func @total(%a: memref<?xi32>) -> i32 {
   %c0 = arith.constant 0 : index
   %zero = arith.constant 0 : i32
@@ -104,3 +104,15 @@ def test_module_whose_loops_all_have_kernels_does_not_need_it():
       return
     }}""")
     assert optimizer._server is None
+
+
+def test_a_loop_with_a_check_is_unrolled_without_more_exits():
+    body = """%k = affine.load %keys[%i] : !keys
+    %x = memref.load %table[%k] : !table
+    affine.store %x, %out[%i] : !out"""
+    kinds = {"keys": "memref<?xindex>", "table": "memref<?xf32>", "out": "memref<?xf32>"}
+    lib, (table, out) = ext.jit(loops(kinds, "i", body)), np.zeros((2, 99), "f4")
+    assert "xtraiter" in lib.llvm_ir
+    with pytest.raises(ext.RuntimeCheckError, match="index 70 "):
+        lib.kernel(np.arange(99), table[:70] + 1, out)
+    np.testing.assert_array_equal(out, np.arange(99) < 70)

@@ -92,6 +92,8 @@ def vectorized(bitcode: bytes, settings: Settings, level: int) -> bytes | None:
 
 def _serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Each check in a loop is an exit from it.
+    binding.set_option("", "-unroll-runtime-multi-exit")
     while sys.stdin.buffer.peek(1):  # pyright: ignore[reportAttributeAccessIssue]
         bitcode, settings, level = pickle.load(sys.stdin.buffer)
         with binding.create_context() as context, binding.parse_bitcode(bitcode, context) as module:

@@ -41,6 +41,16 @@ def _is_wide(*numbers: Num) -> bool:
     return _type_holding(*numbers) != INDEX
 
 
+def _index_and_size(conditions: Sequence[Num]) -> tuple[Num, Num] | None:
+    """If they say no more than that a value is in a range, which takes one unsigned comparison."""
+    sides = [side for part in conditions for side in fn.args_of(part, fn.nonnegative) or ()]
+    if len(sides) != 2 or len(conditions) != 2:
+        return None
+    size, values = sum(sides) + 1, [side for side in sides if isinstance(as_atom(side), Symbol)]
+    fits = values and interval(size)[0] >= 0 and not _is_wide(size, values[0])
+    return (values[0], size) if fits else None
+
+
 class NumberEmitter(OpEmitter):
     def number(self, value: SSAValue, low: int = INT64_MIN, high: int = INT64_MAX) -> Num:
         """An integer value as an opaque number. An `i1` gives a condition."""
@@ -120,6 +130,8 @@ class NumberEmitter(OpEmitter):
             return self._comparison(args[0], "sge" if function is fn.nonnegative else "eq", exact)
         if function is fn.negation:
             return self.binary(arith.XOrIOp, self.condition(args[0]), self.condition(1))
+        if function is fn.all_of and (bounded := _index_and_size(args)):
+            return self.compare("ult", self.index(bounded[0]), self.index(bounded[1]))
         if function in (fn.all_of, fn.any_of):
             join = arith.AndIOp if function is fn.all_of else arith.OrIOp
             return reduce(lambda a, b: self.binary(join, a, b), map(self.condition, args))
