@@ -25,8 +25,8 @@ from xdsl_memref_ext.transforms.loops.body import LoopNest
 from xdsl_memref_ext.transforms.loops.finding import bind_pointers, find_nests, move_here, runs
 from xdsl_memref_ext.transforms.loops.fusion import fuse_nests
 from xdsl_memref_ext.transforms.loops.kernel import emit_plan
+from xdsl_memref_ext.transforms.loops.levels import is_nest
 from xdsl_memref_ext.transforms.loops.ranking import version_unranked_copies
-from xdsl_memref_ext.transforms.loops.reading import is_nest
 from xdsl_memref_ext.transforms.module_symbols import (
     AS_WRITTEN,
     PREFIX,

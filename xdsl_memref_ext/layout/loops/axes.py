@@ -5,7 +5,13 @@ from dataclasses import replace
 from math import prod
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.loops.folding import may_reorder, plan_folds, plan_search, scanning_tile
+from xdsl_memref_ext.layout.loops.folding import (
+    folds_inner_rows,
+    may_reorder,
+    plan_folds,
+    plan_search,
+    scanning_tile,
+)
 from xdsl_memref_ext.layout.loops.nest import Nest
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.schedule import Schedule, schedule
@@ -71,7 +77,7 @@ def plan_box(
     if may_reorder(nest, ordered) and not nest.ragged:
         main = max(nest.in_memory, key=lambda s: sum(s.strides[axis] != 0 for axis in ordered))
         ordered.sort(key=lambda axis: -abs(oracle.value(main.strides[axis])))
-    if not nest.ragged:
+    if not (nest.ragged or nest.is_layered):
         nest, ordered = merged(nest, ordered, oracle)
     nest = nest.with_axes([*range(fixed), *independent, *ordered])
     axes = range(fixed, fixed + len(independent))
@@ -81,7 +87,7 @@ def plan_box(
         return made
     if ordered and (tile := scanning_tile(nest, axes, oracle, target)):
         return schedule(tile, axes, oracle, target)
-    if not axes:
+    if not axes or folds_inner_rows(nest, oracle, target):
         return schedule(Tile(nest, (1,) * nest.rank, axes.stop), axes, oracle, target)
     if len(axes) == nest.rank:
         nest = with_skews(nest, oracle)

@@ -56,6 +56,17 @@ def _has_long_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
     return oracle.suggests(fn.le(least, nest.extents[-1]))
 
 
+def folds_inner_rows(nest: Nest, oracle: Oracle, target: Target) -> bool:
+    """Whether LLVM does better along the innermost loop, in a nest with code round that."""
+    if not (nest.is_layered and nest.folds_integers):
+        return False
+    if nest.sums_distances or nest.sums_short_products:
+        are_rows = all(stream.strides[-1] in (0, 1) for stream in nest.in_memory)
+        least = SHORT if nest.sums_distances else 2 * SHORT
+        return are_rows and oracle.suggests(fn.le(least, nest.extents[-1]))
+    return _has_long_rows(nest, oracle, target)
+
+
 def _sums_rows_of_bytes(nest: Nest) -> bool:
     """LLVM has one instruction for the distance of two such rows, if they are unrolled."""
     inputs = [stream for stream in nest.in_memory if not stream.stores]

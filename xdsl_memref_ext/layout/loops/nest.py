@@ -102,6 +102,8 @@ class Nest:
     streams: tuple[Stream, ...]
     places: tuple[tuple[int, int], ...]
     inner: int = 0
+    # Some of those have code round further loops, so they cannot be merged.
+    is_layered: bool = False
     ragged: tuple[Ragged, ...] = ()
     # The number of its body, or None if it just copies its first stream to its second.
     body: int | None = 0

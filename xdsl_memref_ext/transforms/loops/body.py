@@ -81,6 +81,21 @@ class Body:
     after: list[Step] = field(default_factory=list)
     # For each value that the inner loops carry: its first value, its name, and its next value.
     carried: list[tuple[int, int, int]] = field(default_factory=list)
+    # In place of `inner`: a body with code round its own loops, which are the last `axes`.
+    nested: Body | None = None
+    axes: int = 0
+
+    @property
+    def layers(self) -> list[Body]:
+        return [self, *(self.nested.layers if self.nested else ())]
+
+    @property
+    def looped_steps(self) -> list[Step]:
+        return self.nested.steps if self.nested else self.inner
+
+    @property
+    def steps(self) -> list[Step]:
+        return [*self.before, *self.looped_steps, *self.after]
 
 
 @dataclass

@@ -12,7 +12,8 @@ from xdsl_memref_ext.syntax.gaps.memref import ExtractAlignedPointerAsIndexOp
 from xdsl_memref_ext.transforms.effects import NOT_KEPT, READ_ONLY
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.reading import is_nest, read_nest
+from xdsl_memref_ext.transforms.loops.levels import is_nest
+from xdsl_memref_ext.transforms.loops.reading import read_nest
 from xdsl_memref_ext.transforms.loops.sequences import read_sequence
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, AT_EDGES
 from xdsl_memref_ext.transforms.op_emitter import INDEX

@@ -124,6 +124,8 @@ def _scans(body: Body) -> tuple[tuple[int, int], ...]:
 
 def with_folds(nest: Nest, body: Body) -> Nest:
     """`nest` with what the planner needs to know of the folds in its body."""
+    if body.nested:
+        return replace(with_folds(nest, body.nested), folds=(), scans=())
     running = len(body.carried) + sum(isinstance(step, Store) for step in body.inner)
     computes = computes_of(body)
     names = {step.op_type.name for step in computes.values()}

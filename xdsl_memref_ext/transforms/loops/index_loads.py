@@ -19,7 +19,7 @@ from xdsl_memref_ext.transforms.effects import FREES, written_operands
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS, LOADS, STORES, loop_bounds
 from xdsl_memref_ext.transforms.loops.finding import base_pointer, move_here, optimized_ops
-from xdsl_memref_ext.transforms.loops.reading import MAX_BODY_OPS, body_ops, may_be_skipped
+from xdsl_memref_ext.transforms.loops.levels import MAX_BODY_OPS, body_ops, may_be_skipped
 from xdsl_memref_ext.transforms.loops.straightening import is_pure
 from xdsl_memref_ext.transforms.lower_structured import lower_structured
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN

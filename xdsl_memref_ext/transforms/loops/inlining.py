@@ -51,7 +51,7 @@ def _accesses_to(found: LoopNest, buffer: SSAValue) -> dict[int, Stream]:
 
 def can_inline(producer: LoopNest, consumer: LoopNest, buffer: SSAValue) -> bool:
     """The producer only stores to `buffer`, once in its body, and the consumer only loads."""
-    if not (producer.is_one_box and consumer.is_one_box):
+    if not (producer.is_one_box and consumer.is_one_box) or consumer.nests[0].is_layered:
         return False
     nest, loads = producer.nests[0], _accesses_to(consumer, buffer).values()
     if nest.inner or len(nest.written) != 1 or len(_accesses_to(producer, buffer)) != 1:

@@ -7,6 +7,7 @@ depend only on low bits, so just the operands of the other ops have to fit.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product, starmap
+from math import prod
 from operator import add, floordiv, lshift, mul, rshift, sub
 from typing import Any, cast
 
@@ -15,7 +16,8 @@ from xdsl.dialects.builtin import i16, i32
 from xdsl.ir import Attribute, Operation
 
 from xdsl_memref_ext.dialects.memref_types import bit_width
-from xdsl_memref_ext.transforms.loops.body import Body, Compute, Step, Store
+from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.transforms.loops.body import Body, Compute, Step, Store, results_of
 from xdsl_memref_ext.transforms.op_emitter import integer_attr
 
 Range = tuple[int, int]
@@ -96,6 +98,23 @@ class _Narrower:
             if isinstance(step, Compute) and step.result_types == (i32,):
                 self.note(step.results[0], self.range_of(step))
 
+    def run_body(self, body: Body, extents: Sequence[int] | None) -> None:
+        """Ranges only grow, so the last run of a nested body covers the earlier ones."""
+        own = [name for step in body.steps for name in results_of(step)]
+        for name in (*own, *(name for part in body.layers for _, name, _ in part.carried)):
+            self.ranges.pop(name, None)
+        self.run(body.before)
+        for first, name, _ in body.carried:
+            self.note(name, self.ranges.get(first, _ANY) if extents else _ANY)
+        count = len(extents or ()) - (body.nested.axes if body.nested else 0)
+        for _ in range(prod(extents[:count]) if extents and body.carried else 1):
+            if body.nested:
+                self.run_body(body.nested, extents and extents[count:])
+            self.run(body.inner)
+            for _, name, following in body.carried:
+                self.note(name, self.ranges.get(following, _ANY))
+        self.run(body.after)
+
     def _narrow_op(self, step: Compute) -> type[Operation] | None:
         family, operands = _family(step), self._operands(step)
         fits = [all(_within(r, limit) for r in operands) for limit in (_SIGNED, _UNSIGNED)]
@@ -125,31 +144,27 @@ class _Narrower:
 
 
 def narrow(
-    body: Body, constants: dict[int, Compute], kinds: Mapping[int, Attribute], trips: int | None
+    body: Body, constants: dict[int, Compute], kinds: Mapping[int, Attribute], inner: Sequence[Num]
 ) -> bool:
-    """Rewrites all 32-bit integers, or none. The inner loops run `trips` times, if that is known.
+    """Rewrites all 32-bit integers, or none. `inner` are the extents of the inner loops.
 
     `kinds` has the type of each value of the body. None of 32 bits may come from outside.
     """
-    moves = (s for s in (*body.before, *body.inner, *body.after) if not isinstance(s, Compute))
+    moves = (step for step in body.steps if not isinstance(step, Compute))
     if any(kinds[s.value if isinstance(s, Store) else s.result] == i32 for s in moves):
         return False
     own = [step for name, step in constants.items() if name in kinds]
+    known = [max(extent, 1) for extent in inner if isinstance(extent, int)]
     narrower = _Narrower(kinds)
-    narrower.run([*own, *body.before])
-    is_short = trips is not None and trips <= _MAX_TRIPS
-    for first, name, _ in body.carried:
-        narrower.note(name, narrower.ranges.get(first, _ANY) if is_short else _ANY)
-    for _ in range(max(trips or 1, 1) if is_short and body.carried else 1):
-        narrower.run(body.inner)
-        for _, name, following in body.carried:
-            narrower.note(name, narrower.ranges.get(following, _ANY))
-    narrower.run(body.after)
-    parts = [
-        list(map(narrower.narrowed, steps)) for steps in (own, body.before, body.inner, body.after)
-    ]
-    if any(step is None for steps in parts for step in steps):
+    narrower.run(own)
+    narrower.run_body(
+        body, known if len(known) == len(inner) and prod(known) <= _MAX_TRIPS else None
+    )
+    parts = [own, *(steps for one in body.layers for steps in (one.before, one.inner, one.after))]
+    narrowed = [list(map(narrower.narrowed, steps)) for steps in parts]
+    if any(step is None for steps in narrowed for step in steps):
         return False
-    constants.update((step.results[0], step) for step in cast(list[Compute], parts[0]))
-    body.before, body.inner, body.after = cast(list[list[Step]], parts[1:])
+    for steps, new in zip(parts, narrowed):
+        steps[:] = cast(Any, new)
+    constants.update((step.results[0], step) for step in own)
     return True

@@ -12,7 +12,7 @@ from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.loops.oracle import SHORT
 from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS, STORES, loop_bounds
 from xdsl_memref_ext.transforms.loops.finding import optimized_ops
-from xdsl_memref_ext.transforms.loops.reading import is_nest
+from xdsl_memref_ext.transforms.loops.levels import is_nest
 from xdsl_memref_ext.transforms.loops.straightening import CHOICES, QUOTIENTS, REMAINDERS
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic

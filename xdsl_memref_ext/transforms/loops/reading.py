@@ -1,30 +1,44 @@
 """Reads a copy, a linalg op or a nest of `scf` and `affine` loops as a `LoopNest`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise, takewhile
 from typing import Any, cast
 
 from xdsl.dialects.builtin import IntegerType, MemRefType
-from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import is_side_effect_free
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
 from xdsl_memref_ext.dialects.memref_types import element_bytes, ranked_type
 from xdsl_memref_ext.dialects.structured import Structured, loop_extents, structured
-from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom
 from xdsl_memref_ext.transforms.checks.check_op import CHECK, calls
 from xdsl_memref_ext.transforms.induction import (
-    COUNTED_LOOPS,
     LOADS,
     STORES,
     access_indices,
     accessed_memref,
     loop_bounds,
 )
-from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, Load, LoopNest, Store, Unplannable
+from xdsl_memref_ext.transforms.loops.body import (
+    MOVING_BOUNDS,
+    Body,
+    Load,
+    LoopNest,
+    Store,
+    Unplannable,
+)
+from xdsl_memref_ext.transforms.loops.levels import (
+    Level,
+    body_ops,
+    choices,
+    data_of,
+    is_counter,
+    levels_of,
+    may_be_skipped,
+    passes_on,
+)
 from xdsl_memref_ext.transforms.loops.speculation import (
     branches_round,
     may_belong_to_others,
@@ -35,99 +49,6 @@ from xdsl_memref_ext.transforms.lower_structured import operand_shapes
 from xdsl_memref_ext.transforms.module_symbols import IN_PIECES
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
-
-MAX_BODY_OPS = 512
-_COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
-# The check of a `reinterpret_cast` comes with its lowering, so it has to run.
-_WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
-_MUST_RUN = ("memref.reshape", "memref.reinterpret_cast")
-
-
-def is_nest(op: Operation) -> bool:
-    return op.name in COUNTED_LOOPS or op.name == "memref.copy" or structured(op) is not None
-
-
-@dataclass
-class _Level:
-    """A loop, copy or linalg op, with the ops in it that come before and after the next one."""
-
-    op: Operation
-    before: list[Operation] = field(default_factory=list)
-    after: list[Operation] = field(default_factory=list)
-
-    @property
-    def only_prepares(self) -> bool:
-        return not self.after and not any(op.name in STORES for op in self.before)
-
-    def carried(self) -> tuple[Sequence[SSAValue], Sequence[SSAValue], Sequence[SSAValue]]:
-        """What the loop starts with, what it calls that, and what it yields."""
-        if not self.op.name.endswith(".for"):
-            raise Unplannable("its loops are not nested perfectly")
-        count, block = len(self.op.results), self.op.regions[0].block
-        initial = tuple(self.op.operands)[len(self.op.operands) - count :]
-        yielded = tuple(cast(Operation, block.last_op).operands)
-        return initial, block.args[len(block.args) - count :], yielded
-
-
-def straight_ops(ops: Iterable[Operation], *, is_conditional: bool = False) -> Iterator[Operation]:
-    """The ops of a block but its terminator. An `scf.if` comes after the ops of both its sides."""
-    for op in ops:
-        if is_conditional and is_nest(op):
-            raise Unplannable("it runs a loop only under a condition")
-        if op.name == "scf.if":
-            for inner in (inner for region in op.regions for inner in region.blocks):
-                yield from straight_ops(inner.ops, is_conditional=True)
-        if op.next_op is not None:
-            yield op
-
-
-def _levels(root: Operation, ops: Iterable[Operation]) -> list[_Level]:
-    """Only `ops` of the root's own are read."""
-    levels, budget = [_Level(root)], MAX_BODY_OPS
-    for level in levels:
-        for op in straight_ops(ops if level.op is root else body_ops(level.op)):
-            if (budget := budget - 1) < 0:
-                raise Unplannable(f"it has more than {MAX_BODY_OPS} ops")
-            if level is not levels[-1]:
-                level.after.append(op)
-            elif is_nest(op) and level.op.name in COUNTED_LOOPS and op.parent_op() is level.op:
-                levels.append(_Level(op))
-            else:
-                level.before.append(op)
-    return levels
-
-
-def body_ops(op: Operation) -> list[Operation]:
-    return list(op.regions[0].block.ops) if op.regions else []
-
-
-def _is_counter(value: SSAValue) -> bool:
-    """Such a value is traced as one function of the loops, and not op by op."""
-    return value.type == INDEX and (isinstance(value.owner, Block) or value.owner.name in _COUNTERS)
-
-
-def _choices(op: Operation) -> list[tuple[SSAValue, ...]]:
-    """For each result of an `scf.if`, the values that its two sides yield."""
-    ends = [cast(Operation, region.block.last_op) for region in op.regions if op.results]
-    return list(zip(*(end.operands for end in ends)))
-
-
-def _data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAValue]:
-    """The values that stores depend on other than through an address."""
-    data = set(wanted)
-    for op in reversed(ops):
-        if op.name in STORES:
-            data.update([op.operands[0], *(branch.operands[0] for branch, _ in branches_round(op))])
-        elif op.name not in LOADS and any(r in data and not _is_counter(r) for r in op.results):
-            data.update(op.operands, *(_choices(op) if op.name == "scf.if" else ()))
-    return data
-
-
-def may_be_skipped(op: Operation) -> bool:
-    if op.name in _MUST_RUN or (op.regions and op.name != "scf.if"):
-        return False
-    is_known = op.name in _WITHOUT_EFFECT or op.name.startswith(("arith.", "math.", "scf.if"))
-    return is_known or is_side_effect_free(op)
 
 
 def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> None:
@@ -153,9 +74,9 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
             indices = access_indices(op, number)
             tracer.values[op.results[0]] = tracer.load(accessed_memref(op), indices)
         elif op.name == "scf.if":
-            for result, sides in zip(op.results, _choices(op)):
+            for result, sides in zip(op.results, choices(op)):
                 tracer.select(result, op.operands[0], *sides)
-        elif _is_counter(op.results[0]):
+        elif is_counter(op.results[0]):
             tracer.values[op.results[0]] = (tracer.count(number(op.results[0])),)
         else:
             tracer.compute(op)
@@ -228,8 +149,8 @@ def _wanted_by(description: Structured) -> list[SSAValue]:
 def trace_elementwise(tracer: Tracer, op: Operation, indices: Sequence[Num]) -> None:
     """A linalg op, or a copy of single words, in loops that are already there."""
     if description := structured(op):
-        ops = _levels(op, body_ops(op))[0].before
-        data = _data_of(ops, _wanted_by(description))
+        ops = levels_of(op, body_ops(op))[0].before
+        data = data_of(ops, _wanted_by(description))
         return _trace_structured(tracer, description, ops, data, indices)
     source, target = op.operands
     _trace_move(
@@ -247,8 +168,8 @@ def trace_reduction(
     axes = {loop: tracer.new_axis(extents[loop]) for loop in order}
     names = description.body.args[len(description.inputs) :]
     tracer.values.update((name, (tracer.fresh(name.type),)) for name in names)
-    ops = _levels(op, body_ops(op))[0].before
-    data, indices = _data_of(ops, _wanted_by(description)), [axes[k] for k in range(len(axes))]
+    ops = levels_of(op, body_ops(op))[0].before
+    data, indices = data_of(ops, _wanted_by(description)), [axes[k] for k in range(len(axes))]
     _trace_structured(tracer, replace(description, outputs=()), ops, data, indices)
     tracer.steps = body.after
     yielded = cast(Operation, description.body.last_op).operands
@@ -261,7 +182,7 @@ def trace_reduction(
     tracer.finish(len(kept))
 
 
-def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
+def _trace_level(tracer: Tracer, level: Level, data: set[SSAValue]) -> None:
     if level.op.name == "memref.copy":
         _trace_copy(tracer, *level.op.operands)
     elif description := structured(level.op):
@@ -274,11 +195,11 @@ def _trace_level(tracer: Tracer, level: _Level, data: set[SSAValue]) -> None:
         _trace(tracer, level.before, data)
 
 
-def _read_perfect(tracer: Tracer, levels: Sequence[_Level], handed: Sequence[SSAValue]) -> None:
+def _read_perfect(tracer: Tracer, levels: Sequence[Level], handed: Sequence[SSAValue]) -> None:
     wanted = list(handed)
     if description := structured(levels[-1].op):
         wanted += _wanted_by(description)
-    data = _data_of([op for level in levels for op in level.before], wanted)
+    data = data_of([op for level in levels for op in level.before], wanted)
     for level in levels:
         tracer.is_hoisting = level is not levels[-1]
         _trace_level(tracer, level, data)
@@ -291,36 +212,47 @@ def _read_perfect(tracer: Tracer, levels: Sequence[_Level], handed: Sequence[SSA
     tracer.finish(len(tracer.counters), copied_axes=copied_axes)
 
 
-def _read_round_inner_loops(
-    tracer: Tracer, outer: Sequence[_Level], inner: Sequence[_Level], handed: Sequence[SSAValue]
+def _trace_inner_loops(
+    tracer: Tracer, body: Body, levels: Sequence[Level], data: set[SSAValue]
 ) -> None:
-    """Code before and after a chain of loops that carry values, or that store to one place."""
-    chain, body = [level.carried() for level in inner], tracer.body
-    for (level, nested), ((_, names, yielded), (initial, _, _)) in zip(
-        pairwise(inner), pairwise(chain)
-    ):
-        passes_on = initial == names and yielded == nested.op.results
-        if not (level.only_prepares and passes_on and all(name.has_one_use() for name in names)):
-            raise Unplannable("its loops are not nested perfectly")
-    after = outer[-1].after if outer else []
-    ops = [op for level in (*outer, *inner) for op in level.before] + after
-    data = _data_of(ops, [*chain[0][0], *chain[-1][2], *handed])
-    tracer.steps = body.before
-    for level in outer:
-        tracer.is_hoisting = level is not outer[-1]
-        _trace_level(tracer, level, data)
+    """From the end of `body.before` to the start of `body.after`."""
+    count = 1 + len(list(takewhile(passes_on, pairwise(levels))))
+    chain, rest = [level.carried() for level in levels[:count]], levels[count:]
     firsts = [tracer.value(value)[0] for value in chain[0][0]]
-    outer_count, tracer.steps = len(tracer.counters), body.inner
-    for result, *names in zip(inner[0].op.results, *(link[1] for link in chain)):
+    body.nested = nested = Body() if rest else None
+    tracer.steps = nested.before if nested else body.inner
+    for result, *names in zip(levels[0].op.results, *(link[1] for link in chain)):
         tracer.values.update(dict.fromkeys([result, *names], (tracer.fresh(result.type),)))
-    for level in inner:
-        tracer.is_hoisting = level is not inner[-1]
+    for level in levels[:count]:
+        tracer.is_hoisting = level is not levels[count - 1]
         _trace_level(tracer, level, data)
+    if nested:
+        outside = len(tracer.counters)
+        _trace_inner_loops(tracer, nested, rest, data)
+        nested.axes = len(tracer.counters) - outside
+        _trace(tracer, levels[count - 1].after, data)
     for first, *ends in zip(firsts, chain[0][1], chain[-1][2]):
         name, following = (tracer.value(value)[0] for value in ends)
         body.carried.append((first, name, following))
     tracer.steps = body.after
-    _trace(tracer, after, data)
+
+
+def _read_round_inner_loops(
+    tracer: Tracer, outer: Sequence[Level], inner: Sequence[Level], handed: Sequence[SSAValue]
+) -> None:
+    """Code before and after loops that carry values, or that store to one place."""
+    levels, body = (*outer, *inner), tracer.body
+    ops = [op for level in levels for op in level.before]
+    ops += (op for level in reversed(levels) for op in level.after)
+    ends = (value for level in inner for values in level.carried()[::2] for value in values)
+    data = data_of(ops, [*ends, *handed])
+    tracer.steps = body.before
+    for level in outer:
+        tracer.is_hoisting = level is not outer[-1]
+        _trace_level(tracer, level, data)
+    outer_count = len(tracer.counters)
+    _trace_inner_loops(tracer, body, inner, data)
+    _trace(tracer, outer[-1].after if outer else (), data)
     for value in handed:
         tracer.hand_on(value)
     nest = tracer.finish(outer_count)
@@ -334,7 +266,7 @@ def _read_round_inner_loops(
 
 
 def trace_nest(tracer: Tracer, ops: Iterable[Operation], handed: Sequence[SSAValue] = ()) -> None:
-    levels = _levels(tracer.root, ops)
+    levels = levels_of(tracer.root, ops)
     for depth, (level, nested) in enumerate(pairwise(levels), 1):
         if nested.op.results or not level.only_prepares:
             return _read_round_inner_loops(tracer, levels[:depth], levels[depth:], handed)
@@ -353,5 +285,5 @@ def read_total(loop: Operation, symbolic: Symbolic) -> LoopNest:
     """A loop with results, as if another of one iteration stored those. Raises `Unplannable`."""
     tracer = Tracer(loop, symbolic, found := LoopNest())
     tracer.new_axis(1)
-    _read_round_inner_loops(tracer, (), _levels(loop, body_ops(loop)), loop.results)
+    _read_round_inner_loops(tracer, (), levels_of(loop, body_ops(loop)), loop.results)
     return found

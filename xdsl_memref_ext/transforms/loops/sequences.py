@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, LoopNest, Unplannable
-from xdsl_memref_ext.transforms.loops.reading import (
-    body_ops,
-    is_nest,
-    may_be_skipped,
-    straight_ops,
-    trace_nest,
-)
+from xdsl_memref_ext.transforms.loops.levels import body_ops, is_nest, may_be_skipped, straight_ops
+from xdsl_memref_ext.transforms.loops.reading import trace_nest
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 

@@ -21,8 +21,9 @@ from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import ACCESSES, loop_bounds
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.finding import move_here
+from xdsl_memref_ext.transforms.loops.levels import MAX_BODY_OPS
 from xdsl_memref_ext.transforms.loops.piecewise import piecewise_loops
-from xdsl_memref_ext.transforms.loops.reading import MAX_BODY_OPS, read_nest
+from xdsl_memref_ext.transforms.loops.reading import read_nest
 from xdsl_memref_ext.transforms.loops.straightening import (
     Straightener,
     placeholder,

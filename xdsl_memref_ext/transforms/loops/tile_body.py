@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
@@ -81,19 +81,38 @@ class TileBody(TileElements):
             for k in self._steady
             if self.nest.streams[k].strides[axis] == 0 and not self.nest.streams[k].stores
         ]
-        self._fetch(self.body.inner, self.tile.instances, fixed)
+        self._fetch(self.body.looped_steps, self.tile.instances, fixed)
 
     def emit_tile(self, origin: Sequence[Num], edges: Ranges, ranges: Ranges) -> None:
         self.origin, self.edges, self.ranges = list(origin), edges, ranges
-        self._run(self.body.before, [(0,) * self.nest.rank])
-        for values in self.values:
-            values.update({name: values[first] for first, name, _ in self.body.carried})
+        self._enter((0,) * self.nest.rank)
         if self._looped:
-            self._fetch(self.body.inner, self.tile.instances, self._steady, stored_too=True)
+            self._fetch(self.body.looped_steps, self.tile.instances, self._steady, stored_too=True)
         if self.schedule.paused_loops:
             return self._run_block()
         self._ordered_loops(self._looped, self.tile.instances)
         self._finish()
+
+    def _enter(self, instance: Point) -> None:
+        self._run(self.body.before, [instance])
+        for values in self.values:
+            values.update({name: values[first] for first, name, _ in self.body.carried})
+
+    def _carry(self, body: Body, values: dict[int, SSAValue]) -> None:
+        values.update({name: values[following] for _, name, following in body.carried})
+
+    def _run_nested(self, nested: Body, axes: Sequence[int], instances: list[Point]) -> None:
+        """Once for each unrolled iteration of the loops round it."""
+        if not axes and not self.schedule.in_order:
+            self._fetch(nested.steps, instances, range(len(self.nest.streams)))
+        outer, self.body = self.body, nested
+        for _, (*own,) in groupby(instances, lambda point: point[: -nested.axes]):
+            self._enter(own[0])
+            self._ordered_loops(axes, own)
+            self._run(nested.after, own[:1])
+            for values in self.values:
+                self._carry(outer, values)
+        self.body = outer
 
     def _finish(self) -> None:
         self._run(self.body.after, [(0,) * self.nest.rank])
@@ -129,6 +148,9 @@ class TileBody(TileElements):
         self, axes: Sequence[int], instances: list[Point], cut: Ragged | None = None
     ) -> None:
         """`cut` is what is left of a ragged loop, in its last row."""
+        nested = self.body.nested
+        if nested and all(axis >= self.nest.rank - nested.axes for axis in axes):
+            return self._run_nested(nested, axes, instances)
         if not axes:
             return self._run(self.body.inner, instances)
         axis = axes[0]
@@ -166,6 +188,7 @@ class TileBody(TileElements):
         """One loop over the first of `axes`. The results that it reads again stay in registers."""
         axis, running = axes[0], self._running()
         is_main = len(self._looped) == 1 < self.tile.width and instances == self.tile.instances
+        is_main = is_main and not self.nest.is_layered
         passed = self._recurrences(self.body.inner, axis) if is_main else {}
         self.origin[axis] = start
         for position, lanes in passed:
@@ -223,7 +246,7 @@ class TileBody(TileElements):
                 if self.schedule.in_order:
                     self._flush(everything)
             if steps is self.body.inner:
-                values.update({name: values[following] for _, name, following in self.body.carried})
+                self._carry(self.body, values)
 
     def _compute(self, step: Compute, operands: Values, *, any_width: bool = False) -> Values:
         emit, types = self.emit, [self.memory.type_of(kind) for kind in step.result_types]

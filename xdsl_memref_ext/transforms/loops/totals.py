@@ -4,7 +4,7 @@ A plan gives its results only in memory. So the nest goes into a loop of one ite
 them, and they are loaded after that.
 """
 
-from typing import cast
+from typing import Any, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, ModuleOp, i32
@@ -35,7 +35,7 @@ def _slot(result: SSAValue) -> SSAValue:
     while function.name != "func.func":
         function = cast(Operation, function.parent_op())
     emit = Emitter(cast(Operation, cast(Block, function.regions[0].first_block).first_op))
-    kind, segments = MemRefType(result.type, []), dense_array(i32, 0, 0)
+    kind, segments = MemRefType(cast(Any, result.type), []), dense_array(i32, 0, 0)
     return emit.value(memref.AllocaOp, (), kind, operandSegmentSizes=segments)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
-from math import prod
 from typing import Any, cast
 
 from xdsl.dialects import arith
@@ -16,8 +15,6 @@ from xdsl.dialects.builtin import (
     ShapedType,
     i1,
     i8,
-    i16,
-    i32,
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -45,15 +42,13 @@ from xdsl_memref_ext.transforms.loops.body import (
     new_name,
 )
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
-from xdsl_memref_ext.transforms.loops.folds import computes_of, name_extremes, with_folds
-from xdsl_memref_ext.transforms.loops.narrowing import narrow
+from xdsl_memref_ext.transforms.loops.folds import computes_of
 from xdsl_memref_ext.transforms.loops.quotients import divided
-from xdsl_memref_ext.transforms.loops.searches import with_search
+from xdsl_memref_ext.transforms.loops.summary import summarized
 from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
-_SLOW = ("arith.select", "arith.divf", "math.sqrt", "math.rsqrt")
 MAX_ACCESSES = 64
 
 
@@ -304,22 +299,12 @@ class Tracer:
     def _zero(self, kind: Attribute) -> int:
         return self._compute(arith.ConstantOp, (), kind, value=integer_attr(0, kind))
 
-    def _narrow(self, trips: Num) -> int:
-        """Gives the bytes of the widest value that is left."""
-        kinds, known = self._kinds, trips if isinstance(trips, int) else None
-        is_own = all(kinds.get(name) != i32 for name in self.found.inputs)
-        if (
-            i32 in kinds.values()
-            and is_own
-            and narrow(self.body, self.found.constants, kinds, known)
-        ):
-            kinds.update({name: i16 for name, kind in kinds.items() if kind == i32})
-        return max(element_bytes(kind) or 1 for kind in set(kinds.values()))
-
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""
         axes = DividedAxes(self.counters, self.extents, [address for address, _ in self._accesses])
         while (axis := axes.split_next()) is not None:
+            if self.body.nested and axis >= outer:
+                raise Unplannable("its loops are not nested perfectly")
             outer += axis < outer
             self.has_split_first_axis |= axis == 0
         self.found.positive += axes.positive
@@ -337,10 +322,6 @@ class Tracer:
             )
         if not any(stream.stores for stream in streams):
             raise Unplannable("it stores nothing")
-        name_extremes(self.body)
-        widest = self._narrow(prod(self.extents[outer:]))
-        steps = (*self.body.before, *self.body.inner, *self.body.after)
-        running = len(self.body.carried) + sum(isinstance(step, Store) for step in steps)
         nest = Nest(
             tuple(self.extents),
             tuple(streams),
@@ -349,15 +330,7 @@ class Tracer:
             ragged=tuple(axes.ragged),
             body=len(self.found.bodies),
             copied_axes=copied_axes,
-            work=sum(
-                isinstance(step, Compute) and step.op_type is not arith.BitcastOp for step in steps
-            ),
-            widest=widest,
-            is_slow_on_scalars=any(
-                isinstance(s, Compute) and s.op_type.name in _SLOW for s in steps
-            ),
-            running=0 if any(stream.is_sparing for stream in streams) else running,
         )
-        self.found.nests.insert(0, with_search(with_folds(nest, self.body), self.body, self._kinds))
+        self.found.nests.insert(0, summarized(nest, self.body, self.found, self._kinds))
         self.found.bodies.append(self.body)
         return nest
