@@ -87,3 +87,17 @@ def test_a_sum_of_floats_keeps_its_order():
     text = total(strided(2, "f32"), ["f32"], "%r0 = arith.addf %s0, %x : f32")
     a = buffer_of(300 * 200, "f4").reshape(300, 200).T
     assert ext.jit(text).kernel(a, 0) == np.cumsum(a)[-1]
+
+
+@pytest.mark.parametrize("op", ["addf %s0, %e", "addf %e, %s0", "subf %s0, %e", "subf %e, %s0"])
+def test_costly_terms_come_from_vectors_and_are_added_in_order(op):
+    text = total("memref<?x?xf32>", ["f32"], f"%e = math.tanh %x : f32\n%r0 = arith.{op} : f32")
+    lib, a = ext.jit(text), buffer_of(30 * 203, "f4").reshape(30, 203)
+    wanted = np.float32(0)
+    for x in a.ravel():
+        term = np.float32(lib.kernel(x[None, None], 0) * (-1 if op == "subf %s0, %e" else 1))
+        wanted = {"subf %s0, %e": wanted - term, "subf %e, %s0": term - wanted}.get(
+            op, wanted + term
+        )
+    assert lib.kernel(a, 0) == wanted
+    assert op.startswith("subf") or "llvm.vector.reduce.fadd" in lib.llvm_ir

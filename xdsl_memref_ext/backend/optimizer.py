@@ -19,6 +19,13 @@ from llvmlite.binding.newpassmanagers import NewPassManager
 
 Settings = tuple[str, str, str, str, int]
 """A triple, a CPU, its features, an ABI, and the level of the code generator."""
+# They hold for a whole process, so only the child sets them.
+_OPTIONS = (
+    # Each check in a loop is an exit from it.
+    "-unroll-runtime-multi-exit",
+    # The terms of a sum of floats may come from vectors, if their lanes are added in order.
+    "-force-ordered-reductions",
+)
 
 
 @cache
@@ -92,8 +99,8 @@ def vectorized(bitcode: bytes, settings: Settings, level: int) -> bytes | None:
 
 def _serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Each check in a loop is an exit from it.
-    binding.set_option("", "-unroll-runtime-multi-exit")
+    for option in _OPTIONS:
+        binding.set_option("", option)
     while sys.stdin.buffer.peek(1):  # pyright: ignore[reportAttributeAccessIssue]
         bitcode, settings, level = pickle.load(sys.stdin.buffer)
         with binding.create_context() as context, binding.parse_bitcode(bitcode, context) as module:
