@@ -222,6 +222,12 @@ def writes_once(nest: Nest, oracle: Oracle) -> bool:
     )
 
 
+def only_meets_itself(nest: Nest, fixed: int, oracle: Oracle) -> bool:
+    """Whether it writes one stream, which no other reaches while `fixed` loops stand still."""
+    pairs = _clashing_pairs(nest)
+    return len(nest.written) == 1 and all(_are_apart(nest, *pair, fixed, oracle) for pair in pairs)
+
+
 def may_interchange(nest: Nest, oracle: Oracle) -> bool:
     """Whether iterations that touch one written element differ along a single axis."""
     if nest.inner or nest.ragged or nest.is_copy or any(s.is_hoisted for s in nest.streams):

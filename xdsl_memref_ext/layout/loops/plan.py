@@ -22,6 +22,7 @@ from xdsl_memref_ext.layout.loops.folding import scanning_tile
 from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.oracle import Oracle
 from xdsl_memref_ext.layout.loops.padding import without_hidden_fill
+from xdsl_memref_ext.layout.loops.scatters import with_long_rows
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.shapes import fastest_first
 from xdsl_memref_ext.layout.loops.staging import PlanFree, staged, through_temporary
@@ -111,12 +112,23 @@ def _gains_on_triangle(nest: Nest, limit: Stream, free: Sequence[int], oracle: O
     return _transposes(nest, oracle) and oracle.suggests(is_worth_tiles)
 
 
+def _free_axes(nest: Nest, axes: range) -> list[int]:
+    """Of independent loops, those along which no element is updated again."""
+    return [a for a in axes if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)]
+
+
 def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Schedule], str]:
     """The schedules, and a remark if they keep the written order."""
     original = specialized(original, oracle)
     nest = join_streams(original, oracle)
     fixed = loops_to_keep(nest, oracle) if nest.rank > nest.inner else None
     scanned = recurrence_axis(nest, oracle) if fixed != 0 else None
+    if fixed and scanned is None and (parts := with_long_rows(nest, fixed, oracle)):
+        alone = replace(target, threads=1)
+        return [
+            plan_box(part, kept, _free_axes(part, range(kept, part.rank)), oracle, alone)
+            for part, kept in parts
+        ], ""
     if scanned is not None:
         fixed = 0
     elif fixed != 0 and not (nest.is_fused or nest.limit) and may_interchange(nest, oracle):
@@ -127,10 +139,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
         # A later run of the inner loops may need what any thread wrote in an earlier one.
         target = replace(target, threads=1)
     outer = range(fixed or 0, nest.rank - nest.inner)
-    free = [
-        a for a in outer if nest.extents[a] == 1 or all(s.strides[a] != 0 for s in nest.written)
-    ]
-    free = [axis for axis in free if axis != scanned]
+    free = [axis for axis in _free_axes(nest, outer) if axis != scanned]
     if nest.is_fused and not (fixed == 0 and len(free) == len(outer) and _may_fuse(nest, oracle)):
         return [], _DEPENDENT
     if nest.limit and not (fixed == 0 and _gains_on_triangle(nest, nest.limit, free, oracle)):
