@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, Symbol
+from xdsl_memref_ext.transforms.op_emitter import predicate_of
 
 Reader = Callable[[SSAValue], Num | None]
 """Gives the exact value of an integer, if it can."""
@@ -35,8 +35,7 @@ def _comparison(op: Operation, read: Reader) -> Num | None:
     left, right = map(read, op.operands)
     if left is None or right is None:
         return None
-    code = cast(Any, op.properties["predicate"]).value.data
-    return compared(arith.CMPI_COMPARISON_OPERATIONS[code], left, right)
+    return compared(predicate_of(op.name, op.properties), left, right)
 
 
 def condition_of(value: SSAValue, read: Reader) -> Num:

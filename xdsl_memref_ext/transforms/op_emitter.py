@@ -1,6 +1,6 @@
 """Inserts ops quickly, and remembers what has been computed."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any, cast
@@ -37,6 +37,11 @@ PREDICATE_NAMES = {
 PREDICATES = {
     name: IntegerAttr(code, i64) for code, name in enumerate(arith.CMPI_COMPARISON_OPERATIONS)
 }
+
+
+def predicate_of(name: str, properties: Mapping[str, Attribute]) -> str:
+    """Of the comparison with this name."""
+    return PREDICATE_NAMES[name][cast(Any, properties["predicate"]).value.data]
 
 
 @cache

@@ -3,21 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_memref_ext.layout.expr import Num, Symbol
 from xdsl_memref_ext.layout.loops.nest import Nest
-from xdsl_memref_ext.transforms.op_emitter import PREDICATE_NAMES
+from xdsl_memref_ext.transforms.op_emitter import INDEX, predicate_of
 
 
 @dataclass(frozen=True)
 class Load:
-    """Of a counter stream, it gives the address as an `index`."""
+    """Of a counter stream, it gives the address as a `kind`, or tests it against 0."""
 
     access: int
     result: int
+    kind: Attribute = INDEX
+    predicate: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,7 @@ class Compute:
     @property
     def predicate(self) -> str:
         """Of a comparison."""
-        code: Any = self.properties["predicate"]
-        return PREDICATE_NAMES[self.op_type.name][code.value.data]
+        return predicate_of(self.op_type.name, self.properties)
 
 
 Step = Load | Store | Compute

@@ -1,29 +1,22 @@
 """The loops of a nest, the ops round each, and which of those compute data."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
-from xdsl_memref_ext.transforms.induction import (
-    COUNTED_LOOPS,
-    LOADS,
-    STORES,
-)
+from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS, LOADS, STORES
 from xdsl_memref_ext.transforms.loops.body import Unplannable
-from xdsl_memref_ext.transforms.loops.speculation import (
-    branches_round,
-)
-from xdsl_memref_ext.transforms.op_emitter import INDEX
+from xdsl_memref_ext.transforms.loops.counters import NUMBERS
+from xdsl_memref_ext.transforms.loops.speculation import branches_round
 
 MAX_BODY_OPS = 512
-_COUNTERS = ("affine.apply", "linalg.index", "memref.dim")
 # The check of a `reinterpret_cast` comes with its lowering, so it has to run.
-_WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *_COUNTERS, "memref.extract_strided_metadata"}
+_WITHOUT_EFFECT = {*VIEW_OPS, *LOADS, *NUMBERS, "memref.extract_strided_metadata"}
 _MUST_RUN = ("memref.reshape", "memref.reinterpret_cast")
 
 
@@ -92,24 +85,21 @@ def body_ops(op: Operation) -> list[Operation]:
     return list(op.regions[0].block.ops) if op.regions else []
 
 
-def is_counter(value: SSAValue) -> bool:
-    """Such a value is traced as one function of the loops, and not op by op."""
-    return value.type == INDEX and (isinstance(value.owner, Block) or value.owner.name in _COUNTERS)
-
-
 def choices(op: Operation) -> list[tuple[SSAValue, ...]]:
     """For each result of an `scf.if`, the values that its two sides yield."""
     ends = [cast(Operation, region.block.last_op) for region in op.regions if op.results]
     return list(zip(*(end.operands for end in ends)))
 
 
-def data_of(ops: Sequence[Operation], wanted: Iterable[SSAValue]) -> set[SSAValue]:
+def data_of(
+    ops: Sequence[Operation], wanted: Iterable[SSAValue], as_counter: Callable[[Operation], object]
+) -> set[SSAValue]:
     """The values that stores depend on other than through an address."""
     data = set(wanted)
     for op in reversed(ops):
         if op.name in STORES:
             data.update([op.operands[0], *(branch.operands[0] for branch, _ in branches_round(op))])
-        elif op.name not in LOADS and any(r in data and not is_counter(r) for r in op.results):
+        elif op.name not in LOADS and not data.isdisjoint(op.results) and not as_counter(op):
             data.update(op.operands, *(choices(op) if op.name == "scf.if" else ()))
     return data
 

@@ -29,12 +29,12 @@ from xdsl_memref_ext.transforms.loops.body import (
     Store,
     Unplannable,
 )
+from xdsl_memref_ext.transforms.loops.counters import Counter
 from xdsl_memref_ext.transforms.loops.levels import (
     Level,
     body_ops,
     choices,
     data_of,
-    is_counter,
     levels_of,
     may_be_skipped,
     passes_on,
@@ -76,8 +76,8 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
         elif op.name == "scf.if":
             for result, sides in zip(op.results, choices(op)):
                 tracer.select(result, op.operands[0], *sides)
-        elif is_counter(op.results[0]):
-            tracer.values[op.results[0]] = (tracer.count(number(op.results[0])),)
+        elif counter := tracer.as_counter(op):
+            tracer.values[op.results[0]] = (tracer.count(counter),)
         else:
             tracer.compute(op)
 
@@ -91,7 +91,7 @@ def _enter_loop(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
         induction = tracer.symbolic.number(argument)
         tracer.inductions[cast(Symbol, as_atom(induction))] = tracer.loop_index(bounds)
         if argument in data:
-            tracer.values[argument] = (tracer.count(induction),)
+            tracer.values[argument] = (tracer.count(Counter(induction)),)
 
 
 def _trace_copy(tracer: Tracer, source: SSAValue, target: SSAValue) -> None:
@@ -150,7 +150,7 @@ def trace_elementwise(tracer: Tracer, op: Operation, indices: Sequence[Num]) -> 
     """A linalg op, or a copy of single words, in loops that are already there."""
     if description := structured(op):
         ops = levels_of(op, body_ops(op))[0].before
-        data = data_of(ops, _wanted_by(description))
+        data = data_of(ops, _wanted_by(description), tracer.as_counter)
         return _trace_structured(tracer, description, ops, data, indices)
     source, target = op.operands
     _trace_move(
@@ -169,7 +169,10 @@ def trace_reduction(
     names = description.body.args[len(description.inputs) :]
     tracer.values.update((name, (tracer.fresh(name.type),)) for name in names)
     ops = levels_of(op, body_ops(op))[0].before
-    data, indices = data_of(ops, _wanted_by(description)), [axes[k] for k in range(len(axes))]
+    data, indices = (
+        data_of(ops, _wanted_by(description), tracer.as_counter),
+        [axes[k] for k in range(len(axes))],
+    )
     _trace_structured(tracer, replace(description, outputs=()), ops, data, indices)
     tracer.steps = body.after
     yielded = cast(Operation, description.body.last_op).operands
@@ -199,7 +202,7 @@ def _read_perfect(tracer: Tracer, levels: Sequence[Level], handed: Sequence[SSAV
     wanted = list(handed)
     if description := structured(levels[-1].op):
         wanted += _wanted_by(description)
-    data = data_of([op for level in levels for op in level.before], wanted)
+    data = data_of([op for level in levels for op in level.before], wanted, tracer.as_counter)
     for level in levels:
         tracer.is_hoisting = level is not levels[-1]
         _trace_level(tracer, level, data)
@@ -245,7 +248,7 @@ def _read_round_inner_loops(
     ops = [op for level in levels for op in level.before]
     ops += (op for level in reversed(levels) for op in level.after)
     ends = (value for level in inner for values in level.carried()[::2] for value in values)
-    data = data_of(ops, [*ends, *handed])
+    data = data_of(ops, [*ends, *handed], tracer.as_counter)
     tracer.steps = body.before
     for level in outer:
         tracer.is_hoisting = level is not outer[-1]

@@ -281,4 +281,9 @@ class TileBody(TileElements):
             values[step.result] = self.held[position][lanes]
         else:
             origin = [start + index for start, index in zip(self.origin, instance)]
-            values[step.result] = self.memory.count(stream, origin, self.tile.registers[register])
+            place = stream, origin, self.tile.registers[register]
+            values[step.result] = (
+                self.memory.test(*place, step.predicate)
+                if step.predicate
+                else self.memory.count(*place, step.kind)
+            )

@@ -17,8 +17,9 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from xdsl_memref_ext.dialects.memref_types import bit_width
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.expr import Num, wrapped
 from xdsl_memref_ext.layout.loops.nest import Stream
 from xdsl_memref_ext.layout.loops.prefetching import Sweep
 from xdsl_memref_ext.layout.loops.shuffles import Network
@@ -95,6 +96,7 @@ class TileMemory:
         if self.width == 1:
             return self.emit.integer(values[0], lane)
         kind: Any = vector_type(lane, len(values))
+        values = [wrapped(value, bit_width(lane)) for value in values]
         return self.emit.once(
             (kind, *values),
             lambda: self.emit.value(
@@ -241,22 +243,43 @@ class TileMemory:
         start, lines = sweep.targets(emit.computed(progress))
         fetch_lines(emit, emit.pointer(start), lines, _SECOND_CACHE)
 
-    def count(self, stream: Stream, origin: Sequence[Num], points: Sequence[Point]) -> SSAValue:
+    def count(
+        self, stream: Stream, origin: Sequence[Num], points: Sequence[Point], kind: Attribute
+    ) -> SSAValue:
         """The addresses of a counter stream."""
         emit = self.emit
         if self.width == 1:
-            return emit.index(stream.address([a + b for a, b in zip(origin, points[0])]))
-        total = self.spread(emit.index(stream.address(origin)))
-        for axis, stride in enumerate(stream.strides):
-            indices = self._indices(
-                [point[axis] for point in points], axis, range(self.tile.copies)
-            )
-            if stride != 0 and any(indices):
-                steps = emit.binary(
-                    arith.MuliOp, self.spread(emit.index(stride)), self.numbers(INDEX, indices)
-                )
-                total = emit.binary(arith.AddiOp, total, steps)
+            return emit.integer(stream.address([a + b for a, b in zip(origin, points[0])]), kind)
+        total = self.spread(emit.integer(stream.address(origin), kind))
+        for stride, indices in self._moves(stream, points):
+            steps = self.spread(emit.integer(stride, kind)), self.numbers(kind, indices)
+            total = emit.binary(arith.AddiOp, total, emit.binary(arith.MuliOp, *steps))
         return total
+
+    def test(
+        self, stream: Stream, origin: Sequence[Num], points: Sequence[Point], predicate: str
+    ) -> SSAValue:
+        """Compares them with 0. Narrow lanes will do, if the addresses are near one another."""
+        emit, moves, mask = self.emit, self._moves(stream, points), self.type_of(i1)
+        distances = [sum(stride * at[k] for stride, at in moves) for k in range(self.width)]
+        known = [distance for distance in distances if isinstance(distance, int)]
+        beyond = max(map(abs, known), default=0) + 1
+        if not 1 < self.width == len(known) or beyond >= 2**31:
+            addresses = self.count(stream, origin, points, INDEX)
+            return emit.compare(predicate, addresses, emit.constant(0, addresses.type), mask)
+        sizes = (n for n in (1, 2, 4, 8) if n >= self.tile.nest.widest and beyond < 1 << 8 * n - 1)
+        kind, start = IntegerType(8 * next(sizes)), emit.computed(stream.address(origin))
+        bound = self.spread(emit.integer(-fn.minimum(fn.maximum(start, -beyond), beyond), kind))
+        return emit.compare(predicate, self.numbers(kind, known), bound, mask)
+
+    def _moves(self, stream: Stream, points: Sequence[Point]) -> list[tuple[Num, list[int]]]:
+        """For each axis along which the lanes differ: the stride, and the index of each lane."""
+        copies = range(self.tile.copies)
+        moves = (
+            (stride, self._indices([point[axis] for point in points], axis, copies))
+            for axis, stride in enumerate(stream.strides)
+        )
+        return [(stride, indices) for stride, indices in moves if stride != 0 and any(indices)]
 
     def _indices(self, indices: Sequence[int], axis: int, copies: Sequence[int]) -> list[int]:
         step = self.tile.shape[axis] * (axis == self.tile.lead)

@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import (
     MemRefType,
     ShapedType,
     i1,
-    i8,
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -41,6 +40,7 @@ from xdsl_memref_ext.transforms.loops.body import (
     Unplannable,
     new_name,
 )
+from xdsl_memref_ext.transforms.loops.counters import Counter, Counters
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
 from xdsl_memref_ext.transforms.loops.folds import computes_of
 from xdsl_memref_ext.transforms.loops.quotients import divided
@@ -139,10 +139,23 @@ class Tracer:
         self._accesses.append((self.resolved(address), stream))
         return len(self._accesses) - 1
 
-    def count(self, number: Num) -> int:
-        """An index that the body uses as data."""
-        self.steps.append(Load(self._access(number, Stream(0, (), 1)), result := self.fresh(INDEX)))
-        return result
+    def as_counter(self, op: Operation) -> Counter | None:
+        return Counters(self.root, self.symbolic).of(op)
+
+    def count(self, counter: Counter) -> int:
+        """A function of the loops that the body uses as data."""
+        number, kind, predicate, period, factor, offset = counter
+        test = "" if period else predicate
+        access, result = self._access(number, Stream(0, (), 1)), self.fresh(i1 if test else kind)
+        self.steps.append(Load(access, result, kind, test))
+        for op_type, operand, neutral in (
+            (arith.AndIOp, period - 1, -1),
+            (arith.MuliOp, factor, 1),
+            (arith.AddiOp, offset, 0),
+        ):
+            if operand != neutral:
+                result = self._compute(op_type, [result, self._constant(operand, kind)], kind)
+        return self._compared(predicate, result) if predicate != test else result
 
     def word_access(
         self, memref: SSAValue, indices: Sequence[Num], size: int, part: Num, *, is_store: bool
@@ -180,7 +193,7 @@ class Tracer:
             access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=False)
             self.steps.append(Load(access, bits := self.fresh(word)))
             if kind == i1:
-                bits = self._compute(CmpiOp, [bits, self._zero(i8)], i1, predicate=PREDICATES["ne"])
+                bits = self._compared("ne", bits)
             elif kind != word:
                 bits = self._compute(
                     IndexCastOp if kind == INDEX else arith.BitcastOp, [bits], kind
@@ -291,13 +304,21 @@ class Tracer:
         for taken, kept in (sides, sides[::-1]):
             step = makers.get(taken)
             if step and step.op_type.name == "arith.addi" and kept in step.operands:
-                terms = {taken: step.operands[step.operands[0] == kept], kept: self._zero(kind)}
+                terms = {
+                    taken: step.operands[step.operands[0] == kept],
+                    kept: self._constant(0, kind),
+                }
                 term = self._chosen(condition, *(terms[side] for side in sides))
                 return self._compute(step.op_type, [kept, term], kind)
         return self._compute(SelectOp, [*self.value(condition), *sides], kind)
 
-    def _zero(self, kind: Attribute) -> int:
-        return self._compute(arith.ConstantOp, (), kind, value=integer_attr(0, kind))
+    def _constant(self, number: int, kind: Attribute) -> int:
+        return self._compute(arith.ConstantOp, (), kind, value=integer_attr(number, kind))
+
+    def _compared(self, predicate: str, name: int) -> int:
+        """With 0."""
+        zero = self._constant(0, self._kinds[name])
+        return self._compute(CmpiOp, [name, zero], i1, predicate=PREDICATES[predicate])
 
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""
