@@ -33,6 +33,7 @@ from xdsl_memref_ext.transforms.module_symbols import (
     ModuleSymbols,
     referenced_name,
 )
+from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.optimize_loops import likely_plans
 from xdsl_memref_ext.transforms.pointer_emitter import WORD, PointerEmitter, define_function
 from xdsl_memref_ext.transforms.symbolic import Symbolic
@@ -161,10 +162,14 @@ def _call_site(
     repeated: bool,
 ) -> None:
     found = site.found
-    emit.location, is_safe = op.location, fn.all_of(*found.speculated)
-    # This test alone must be exact, as nothing else keeps its numbers small.
-    is_safe = is_safe if isinstance(is_safe, int) else emit.number(emit.condition(is_safe))
-    emit.assume_no_overflow = True
+    emit.location, emit.assume_no_overflow = op.location, True
+
+    def try_kernel_if_safe() -> Values:
+        # This test alone must be exact, as nothing else keeps its numbers small.
+        emit.assume_no_overflow, is_safe = False, fn.all_of(*found.speculated)
+        is_safe = is_safe if isinstance(is_safe, int) else emit.number(emit.condition(is_safe))
+        emit.assume_no_overflow = True
+        return emit.branch(is_safe, try_kernel, lambda: [emit.condition(0)])
 
     def try_kernel() -> list[SSAValue]:
         bind_pointers(emit, found)
@@ -182,8 +187,8 @@ def _call_site(
     if is_optimized:
         is_easy = found.nests[0].rank == len(found.nests) == 1 and not found.defeats_llvm
         least *= _FACTOR_OVER_ONE_LOOP if is_easy else _FACTOR_OVER_LLVM
-    is_large = fn.all_of(runs(found), is_safe, fn.le(least, found.points))
-    (done,) = emit.branch(is_large, try_kernel, lambda: [emit.condition(0)])
+    is_large = fn.all_of(runs(found), fn.le(least, found.points))
+    (done,) = emit.branch(is_large, try_kernel_if_safe, lambda: [emit.condition(0)])
     with emit.when(fn.negation(emit.number(done))):
         move_here(emit, op)
     if not is_optimized and found.is_whole and is_nest(op):

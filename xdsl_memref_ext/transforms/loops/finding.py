@@ -15,7 +15,7 @@ from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.levels import is_nest
 from xdsl_memref_ext.transforms.loops.reading import read_nest
 from xdsl_memref_ext.transforms.loops.sequences import read_sequence
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, AT_EDGES
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -25,8 +25,7 @@ _MIN_STATIC_POINTS = 256
 
 def _read(op: Operation, symbolic: Symbolic) -> LoopNest | str:
     try:
-        found = read_nest(op, symbolic)
-        return "its rows have edges" if found.speculated and AT_EDGES in op.attributes else found
+        return read_nest(op, symbolic)
     except Unplannable as reason:
         with suppress(Unplannable):
             return read_sequence(op, symbolic)
