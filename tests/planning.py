@@ -1,5 +1,7 @@
 """Strategies and checks for the tests of the loop planner."""
 
+import ctypes
+import mmap
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from unittest.mock import patch
@@ -12,7 +14,7 @@ import xdsl_memref_ext as ext
 from xdsl_memref_ext.layout.loops import caching, order, row_blocks, slabs, staging, strips
 from xdsl_memref_ext.layout.loops import threads as sharing
 from xdsl_memref_ext.runtime import sites
-from xdsl_memref_ext.transforms.loops import neighbours
+from xdsl_memref_ext.transforms.loops import neighbours, short_rows
 
 # Round every tile edge, for each vector width.
 EXTENTS = st.one_of(
@@ -60,6 +62,7 @@ def eager_planner(vector_bytes=None, threads=1, streaming=False, block_bytes=Non
         patch.multiple(strips, _STRIP_BYTES=block_bytes or strips._STRIP_BYTES, _FEWEST_ROWS=2),
         patch.object(neighbours, "_LEAST_BYTES", 0 if block_bytes else 2**40),
         patch.multiple(sites, WARM_UP=0, MIN_POINTS=0),
+        patch.object(short_rows, "_FEWEST_ROWS", 0),
         planner_for(vector_bytes, threads),
         patch.multiple(
             order, PAGE=page, _CLASHING_STRIDE=page // 8, _HUGE_BYTES=1 if streaming else 2**40
@@ -132,6 +135,19 @@ def buffer_of(size, dtype):
         random.integers(-100, 100, size) if buffer.dtype.kind == "i" else random.normal(size=size)
     )
     return buffer
+
+
+def fenced(values, *, at_end):
+    """A copy that starts or ends at a page which nothing may touch."""
+    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    pages = np.frombuffer(mmap.mmap(-1, size + 2 * mmap.PAGESIZE), np.uint8)
+    for fence in (0, size + mmap.PAGESIZE):
+        address = ctypes.c_void_p(pages.ctypes.data + fence)
+        assert ctypes.CDLL(None).mprotect(address, mmap.PAGESIZE, 0) == 0
+    start = mmap.PAGESIZE + (size - values.nbytes) * at_end
+    array = pages[start : start + values.nbytes].view(values.dtype)
+    array[:] = values
+    return array
 
 
 def views_of(buffer, views):

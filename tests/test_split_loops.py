@@ -116,7 +116,7 @@ class Program:
 
 
 def unsplit(text):
-    with patch.object(pipeline, "split_loops", lambda _: None):
+    with patch.multiple(pipeline, split_loops=id, version_short_rows=id):
         return ext.jit(text).kernel
 
 
@@ -132,7 +132,7 @@ def outcome(kernel, shape, growth, start, *numbers):
 
 
 CALLS = st.tuples(
-    st.tuples(st.integers(1, 6), st.sampled_from([40, 0, 1, 17, 18, 33, 130])),
+    st.tuples(st.integers(1, 6), st.sampled_from([40, 0, 1, 7, 17, 18, 33, 130])),
     st.tuples(st.integers(0, 2), st.sampled_from([0, 0, 2, 25])),
     st.sampled_from([1000, 1000, 0, 1]),
     st.one_of(st.integers(1, 4), st.integers(-3, 45), st.sampled_from(EXTREMES)),

@@ -1,8 +1,5 @@
 """Tiles whose vectors do not fit the elements that they move: gaps, skews and odd pixels."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,25 +12,13 @@ from planning import (
     buffer_of,
     copy_text,
     eager_planner,
+    fenced,
     plans_of,
     strided,
     views_of,
 )
 
 import xdsl_memref_ext as ext
-
-
-def fenced(values, *, at_end):
-    """A copy that starts or ends at a page which nothing may touch."""
-    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    pages = np.frombuffer(mmap.mmap(-1, size + 2 * mmap.PAGESIZE), np.uint8)
-    for fence in (0, size + mmap.PAGESIZE):
-        address = ctypes.c_void_p(pages.ctypes.data + fence)
-        assert ctypes.CDLL(None).mprotect(address, mmap.PAGESIZE, 0) == 0
-    start = mmap.PAGESIZE + (size - values.nbytes) * at_end
-    array = pages[start : start + values.nbytes].view(values.dtype)
-    array[:] = values
-    return array
 
 
 def update_text(rank, element):

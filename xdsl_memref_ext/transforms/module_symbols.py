@@ -12,6 +12,8 @@ PREFIX = "memref_ext."
 
 IN_PIECES, AT_EDGES = PREFIX + "in_pieces", PREFIX + "at_edges"
 """Mark the loop over the pieces of a split loop, and the version for its edges."""
+UNSPLIT = PREFIX + "unsplit"
+"""Marks a nest that is planned whole, even if only its conditions keep its loads in bounds."""
 AS_WRITTEN = PREFIX + "as_written"
 """Marks a loop nest that neither the planner nor LLVM should vectorize or unroll."""
 

@@ -15,6 +15,7 @@ from xdsl_memref_ext.syntax.context import make_context
 from xdsl_memref_ext.transforms.inline_helpers import inline_helpers
 from xdsl_memref_ext.transforms.insert_checks import InsertChecksPass, insert_checks
 from xdsl_memref_ext.transforms.loops.index_loads import hoist_index_loads
+from xdsl_memref_ext.transforms.loops.short_rows import version_short_rows
 from xdsl_memref_ext.transforms.loops.splitting import split_loops
 from xdsl_memref_ext.transforms.loops.totals import store_totals
 from xdsl_memref_ext.transforms.lower_synonyms import lower_synonyms
@@ -75,5 +76,6 @@ def prepare(module: ModuleOp, *, checks: bool) -> None:
         lower_synonyms(module)
     lower_tiled_layouts(module)
     hoist_index_loads(module)
+    version_short_rows(module)
     split_loops(module)
     store_totals(module)

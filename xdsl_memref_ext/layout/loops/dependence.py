@@ -28,6 +28,8 @@ def _walk(nest: Nest, stream: Stream, axes: Sequence[int]) -> list[tuple[Num, Nu
 def _bytes_spanned(
     nest: Nest, stream: Stream, axes: Sequence[int], oracle: Oracle
 ) -> tuple[Num, Num]:
+    if stream.within:
+        return stream.within[0], stream.within[1]
     ends: list[Num] = [min(stream.offsets), max(stream.offsets) + 1]
     for stride, extent in _walk(nest, stream, axes):
         ends[oracle.holds(fn.le(0, stride))] += stride * (extent - 1)
@@ -78,7 +80,7 @@ def _share_nothing(
 ) -> bool:
     """The streams must move together along the first `fixed` axes, which stand still."""
     pair = a_nest, a, b_nest, b, fixed, oracle
-    return _spans_are_apart(*pair) or _are_interleaved(*pair)
+    return _spans_are_apart(*pair) or (not (a.within or b.within) and _are_interleaved(*pair))
 
 
 def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
@@ -110,7 +112,8 @@ def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
 
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
     """Whether the streams share no byte while the first `fixed` loops stand still."""
-    if a.is_hoisted or b.is_hoisted or not oracle.holds(_move_together(a, b, range(fixed))):
+    is_whole = a.is_hoisted or b.is_hoisted or a.within or b.within
+    if is_whole or not oracle.holds(_move_together(a, b, range(fixed))):
         fixed = 0
     return _share_nothing(nest, a, nest, b, fixed, oracle) or _are_mirrored(nest, a, b, oracle)
 
@@ -168,6 +171,8 @@ def _never_returns(
 def _distance(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> int | None:
     """How many elements `b` is from `a`, if it is best to treat them as one stream."""
     if a.size != b.size or not a.offsets or not b.offsets or a.is_scratch or b.is_scratch:
+        return None
+    if a.within != b.within:
         return None
     gap = b.base - a.base
     near = fn.all_of(

@@ -99,7 +99,13 @@ def plan_search(nest: Nest, free: range, oracle: Oracle, target: Target) -> Sche
 def scanning_tile(nest: Nest, free: range, oracle: Oracle, target: Target) -> Tile | None:
     """For one row at a time, in which only the sums pass from step to step."""
     lanes = target.vector_bytes // nest.widest
-    if not nest.scans or nest.ragged or nest.limit or nest.is_fused or lanes < _FEWEST_SCANNED:
+    if (
+        not nest.scans
+        or nest.ragged
+        or nest.tests_tiles
+        or nest.is_fused
+        or lanes < _FEWEST_SCANNED
+    ):
         return None
     are_near = all(stream.strides[-1] in range(-4, 5) for stream in nest.in_memory)
     if not are_near or any(stream.strides[-1] == 0 for stream in nest.written):

@@ -42,6 +42,9 @@ class Stream:
     is_limit: bool = False
     # It is stored under a condition, and only the elements that change may be written.
     is_sparing: bool = False
+    # If it has any: the first byte and the end of its array. It may go beyond those, but only in
+    # iterations that make no use of what it loads.
+    within: tuple[Num, ...] = ()
     # Set once the axes are in their final order.
     skew: Skew | None = None
 
@@ -161,6 +164,15 @@ class Nest:
         return any(stream.is_sparing for stream in self.streams)
 
     @property
+    def overreaches(self) -> bool:
+        return any(stream.within for stream in self.streams)
+
+    @property
+    def tests_tiles(self) -> bool:
+        """Whether only some of its tiles may run whole."""
+        return self.overreaches or self.limit is not None
+
+    @property
     def in_memory(self) -> list[Stream]:
         return [stream for stream in self.streams if stream.offsets]
 
@@ -182,13 +194,18 @@ class Nest:
 
     def symbols(self) -> set[Symbol]:
         numbers = [*self.extents, *(count for _, count in self.ragged)]
-        numbers += [number for s in self.streams for number in (s.base, *s.strides)]
+        numbers += [number for s in self.streams for number in (s.base, *s.strides, *s.within)]
         fed = (feed.producer.symbols() for feed in self.feeds)
         return set[Symbol]().union(*map(symbols_of, numbers), *fed)
 
     def map_numbers(self, change: Callable[[Num], Num]) -> Nest:
         streams = (
-            replace(s, base=change(s.base), strides=tuple(map(change, s.strides)))
+            replace(
+                s,
+                base=change(s.base),
+                strides=tuple(map(change, s.strides)),
+                within=tuple(map(change, s.within)),
+            )
             for s in self.streams
         )
         return replace(self, extents=tuple(map(change, self.extents)), streams=tuple(streams))

@@ -42,6 +42,7 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 _DEPENDENT = "its iterations depend on one another"
 _BY_ROWS = "its triangle is better taken row by row"
 _NO_ROWS = "its nests have no short rows in common"
+_SMALL_TILES = "its tiles would be too small to be worth their tests"
 _LARGE_TRIANGLE = 60_000
 
 
@@ -149,7 +150,9 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     kinds = set(free), set(range(fixed or 0, nest.rank)) - set(free)
     if is_usable and all(any(set(cut.axes) <= kind for kind in kinds) for cut in nest.ragged):
         parts = boxes(nest, free, oracle)
-        return [plan_box(box, fixed or 0, free, oracle, target) for box in parts], ""
+        made = [plan_box(box, fixed or 0, free, oracle, target) for box in parts]
+        are_unknown = (not isinstance(one.tile.nest.extents[-1], int) for one in made)
+        return ([], _SMALL_TILES) if nest.overreaches and any(are_unknown) else (made, "")
     if nest.limit:
         return [], _BY_ROWS
     if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):

@@ -13,7 +13,7 @@ _FEW_LINES = 8 * CACHE_LINE
 
 def _may_pause(order: LoopOrder) -> bool:
     nest, axis = order.nest, order.free.stop
-    if axis == nest.rank or nest.ragged or nest.limit or _ROWS_AT_ONCE % order.steps[axis]:
+    if axis == nest.rank or nest.ragged or nest.tests_tiles or _ROWS_AT_ONCE % order.steps[axis]:
         return False
     # LLVM finds the one instruction for such a sum only if that runs to its end.
     if nest.sums_distances and order.tile.width == 1:

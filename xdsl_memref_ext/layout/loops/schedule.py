@@ -134,7 +134,7 @@ def schedule(tile: Tile, free: range, oracle: Oracle, target: Target) -> Schedul
     waits_for_memory = streaming or (prefetch and not cache.has_gaps(cache.store))
     has_own_edges = bool(narrower) or not waits_for_memory
     is_aligned = axes[-1] == tile.lead in aligned
-    stops_early = is_aligned and tile.last_gap(cache.store) > 0 and not tile.nest.limit
+    stops_early = is_aligned and tile.last_gap(cache.store) > 0 and not tile.nest.tests_tiles
     return Schedule(
         *fields, has_own_edges=has_own_edges, narrower=narrower, stops_early=stops_early
     )

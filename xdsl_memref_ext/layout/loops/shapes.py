@@ -50,11 +50,13 @@ class Shapes:
     def _short_row(self) -> int | None:
         """An axis of a few vectors along which all streams go. A loop over it would cost much."""
         axis, nest = self.free[-1], self.nest
-        if nest.rank == 1 or nest.work > LIGHT_WORK * len(nest.written):
+        # The test of each tile would cost more still.
+        is_tested = nest.overreaches and not self.ordered
+        if nest.rank == 1 or (nest.work > LIGHT_WORK * len(nest.written) and not is_tested):
             return None
         if any(stream.strides[axis] not in (-2, -1, 0, 1, 2) for stream in nest.in_memory):
             return None
-        limit = min(SHORT_ROW, BUSY_VECTORS * self.target.vector_bytes // nest.widest)
+        limit = min(SHORT_ROW << is_tested, BUSY_VECTORS * self.target.vector_bytes // nest.widest)
         if not self.oracle.is_given(
             fn.in_range(nest.extents[axis] - SHORT - 1, max(limit - SHORT, 0))
         ):

@@ -146,7 +146,7 @@ class _Slabs:
 def slab_of(stream: Stream, order: LoopOrder, loops: Sequence[Loop]) -> Slab | None:
     """The smallest that has a page or more."""
     slabs = _Slabs(stream, order, loops)
-    if stream.stores or 0 in slabs.moves or order.nest.limit or not loops:
+    if stream.stores or 0 in slabs.moves or order.nest.tests_tiles or not loops:
         return None
     jumps = [abs(slabs.moves[loop.axis]) * loop.step for loop in loops]
     is_in_order = jumps == sorted(jumps, reverse=True) and order.rows_in_tile(stream) == 1

@@ -18,7 +18,7 @@ _FEWEST_LOADS, _MANY_LOADS = 3, 4
 
 def _shift(nest: Nest, stream: Stream, leader: int, axis: int) -> Shift | None:
     other = nest.streams[leader]
-    if (stream.strides, stream.size) != (other.strides, other.size):
+    if (stream.strides, stream.size, stream.within) != (other.strides, other.size, other.within):
         return None
     for rows in sorted(range(-_MOST_ROWS_BEHIND, _MOST_ROWS_BEHIND + 1), key=abs):
         gap = stream.base - other.base - rows * stream.strides[axis] * stream.size

@@ -213,7 +213,7 @@ def staged(direct: Schedule, oracle: Oracle, target: Target, plan_free: PlanFree
     tile, nest = direct.tile, direct.tile.nest
     if direct.fixed or direct.is_scalar or direct.scratch_bytes != 0 or tile.ordered < nest.rank:
         return direct
-    if nest.skew or any(stream.loads for stream in nest.written):
+    if nest.skew or nest.overreaches or any(stream.loads for stream in nest.written):
         return direct
     stager = _Stager(direct, oracle, target)
     chosen = stager.gaining_streams()

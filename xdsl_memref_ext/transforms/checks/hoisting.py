@@ -14,7 +14,7 @@ from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in, is_narrow
 
 
-def _branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> list[Num]:
+def branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> list[Num]:
     if branch.name == "scf.if":
         condition = condition_of(
             branch.operands[0], lambda v: symbolic.number(v) if is_word(v.type) else None
@@ -38,7 +38,7 @@ def guards(op: Operation, condition: Num, symbolic: Symbolic) -> Iterator[tuple[
     """
     while (outer := op.parent_op()) is not None and outer.name != "func.func":
         if outer.name in ("scf.if", "affine.if"):
-            condition = given(condition, _branch_facts(outer, op, symbolic))
+            condition = given(condition, branch_facts(outer, op, symbolic))
             if condition == 1:
                 yield outer, 1
         elif bounds := loop_bounds(outer, symbolic.number):

@@ -134,7 +134,7 @@ class LoopNest:
 
     @property
     def is_one_box(self) -> bool:
-        return self.is_whole and not self.nests[0].ragged
+        return self.is_whole and not self.nests[0].ragged and not self.nests[0].overreaches
 
     @property
     def is_whole(self) -> bool:

@@ -35,6 +35,8 @@ class Counter(NamedTuple):
     period: int = 0
     factor: int = 1
     offset: int = 0
+    # Another test, which alone decides where its number is negative.
+    sign: Counter | None = None
 
 
 class Counters:
@@ -65,16 +67,23 @@ class Counters:
             return Counter(inner, kind, predicate, period, factor, offset)
         return None
 
-    def _comparison(self, op: Operation) -> Counter | None:
-        left, right = map(self.symbolic.number, op.operands)
-        predicate, difference = predicate_of(op.name, op.properties), left - right
-        if predicate[0] == "u" and min(interval(left)[0], interval(right)[0]) < 0:
-            return None
-        predicate = predicate.replace("u", "s")
+    def _compared(self, predicate: str, difference: Num) -> Counter | None:
         if self._is_affine(difference):
             return Counter(difference, predicate=predicate) if fits_int64(difference) else None
         is_small = max(map(abs, interval(difference))) < 128
         return self._periodic(difference, i8, predicate) if is_small else None
+
+    def _comparison(self, op: Operation) -> Counter | None:
+        left, right = map(self.symbolic.number, op.operands)
+        predicate = predicate_of(op.name, op.properties)
+        made = self._compared(predicate.replace("u", "s"), left - right)
+        signed = [number for number in (left, right) if interval(number)[0] < 0]
+        if predicate[0] != "u" or not signed:
+            return made
+        # Without a sign, a negative number is larger than the other side.
+        is_true_then = (predicate[1] == "g") == (signed[0] is left)
+        sign = self._compared("slt" if is_true_then else "sge", signed[0])
+        return made._replace(sign=sign) if made and sign and len(signed) == 1 else None
 
     def of(self, op: Operation) -> Counter | None:
         """Its result is then traced in one step, and not op by op."""

@@ -15,7 +15,7 @@ from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.levels import is_nest
 from xdsl_memref_ext.transforms.loops.reading import read_nest
 from xdsl_memref_ext.transforms.loops.sequences import read_sequence
-from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
+from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN, AT_EDGES
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -25,7 +25,11 @@ _MIN_STATIC_POINTS = 256
 
 def _read(op: Operation, symbolic: Symbolic) -> LoopNest | str:
     try:
-        return read_nest(op, symbolic)
+        found = read_nest(op, symbolic)
+        # The edge of a padded row is short, and a test whether it may have a plan costs too much.
+        (nest,) = found.nests
+        is_padding = found.speculated and nest.rank == 1 and not nest.is_sparing
+        return "it is an edge" if is_padding and AT_EDGES in op.attributes else found
     except Unplannable as reason:
         with suppress(Unplannable):
             return read_sequence(op, symbolic)

@@ -14,6 +14,7 @@ from xdsl_memref_ext.transforms.induction import COUNTED_LOOPS, STORES, loop_bou
 from xdsl_memref_ext.transforms.loops.finding import optimized_ops
 from xdsl_memref_ext.transforms.loops.levels import is_nest
 from xdsl_memref_ext.transforms.loops.straightening import CHOICES, QUOTIENTS, REMAINDERS
+from xdsl_memref_ext.transforms.module_symbols import UNSPLIT
 from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 
@@ -62,7 +63,11 @@ def piecewise_loops(root: Operation, symbolic: Symbolic) -> list[Operation]:
         for op, loops in needs
     )
     holders = {outer for loop in chosen if loop for outer in _outwards(loop)}
-    return [loop for loop in chosen if loop and loop not in holders]
+    return [loop for loop in chosen if loop and loop not in holders and not _is_unsplit(loop)]
+
+
+def _is_unsplit(loop: Operation) -> bool:
+    return any(UNSPLIT in op.attributes for op in (loop, *_outwards(loop)))
 
 
 def _outwards(op: Operation) -> Iterator[Operation]:

@@ -43,6 +43,7 @@ from xdsl_memref_ext.transforms.loops.speculation import (
     branches_round,
     may_belong_to_others,
     needs_to_run_always,
+    overreaches,
 )
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
 from xdsl_memref_ext.transforms.lower_structured import operand_shapes
@@ -55,7 +56,7 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
     number = tracer.symbolic.wrapping
     for op in ops:
         if op.name == "scf.if":
-            tracer.speculate(needs_to_run_always(op, tracer.symbolic))
+            tracer.speculate(needs_to_run_always(op, tracer.root, tracer.symbolic))
         if op.name in STORES:
             tracer.store(
                 op.operands[0],
@@ -72,7 +73,8 @@ def _trace(tracer: Tracer, ops: Sequence[Operation], data: set[SSAValue]) -> Non
             continue
         elif op.name in LOADS:
             indices = access_indices(op, number)
-            tracer.values[op.results[0]] = tracer.load(accessed_memref(op), indices)
+            beyond = overreaches(op, tracer.root, tracer.symbolic)
+            tracer.values[op.results[0]] = tracer.load(op.operands[0], indices, overreaches=beyond)
         elif op.name == "scf.if":
             for result, sides in zip(op.results, choices(op)):
                 tracer.select(result, op.operands[0], *sides)

@@ -37,7 +37,7 @@ def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
         if not handed and all(map(may_be_skipped, straight_ops(part))):
             continue
         trace_nest(tracer, part, handed)
-        if found.nests[0].limit:
+        if found.nests[0].tests_tiles:
             raise Unplannable(MOVING_BOUNDS)
         if tracer.has_split_first_axis or any(s.strides[0] == 0 for s in found.nests[0].written):
             raise Unplannable("its iterations depend on one another")

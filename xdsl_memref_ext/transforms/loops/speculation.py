@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout import functions as fn
+from xdsl_memref_ext.layout.expr import Num, symbols_of
+from xdsl_memref_ext.transforms.checks.hoisting import branch_facts
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS, requirements_of
 from xdsl_memref_ext.transforms.induction import LOADS, STORES, access_indices, accessed_memref
 from xdsl_memref_ext.transforms.loops.body import Unplannable
+from xdsl_memref_ext.transforms.module_symbols import UNSPLIT
 from xdsl_memref_ext.transforms.op_emitter import INDEX
-from xdsl_memref_ext.transforms.symbolic import Symbolic
+from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
+_MARGIN, _LONGEST_STRIDE = 1024, 2**40
 _MATH_IN_VECTORS = (
     "absf absi ceil clampf copysign ctlz ctpop cttz floor fma isfinite isinf isnan isnormal round "
     "roundeven rsqrt sqrt trunc"
@@ -33,19 +37,47 @@ def _calls_library(op: Operation) -> bool:
     return op.name == "arith.remf" or (dialect == "math" and name not in _MATH_IN_VECTORS.split())
 
 
-def needs_to_run_always(branch: Operation, symbolic: Symbolic) -> list[Num]:
+def overreaches(op: Operation, root: Operation, symbolic: Symbolic) -> bool:
+    """Whether it is a load that a plan makes beyond the bounds which a condition sets an index."""
+    if (
+        op.name not in LOADS
+        or UNSPLIT not in root.attributes
+        or is_defined_in(op.operands[0], root)
+    ):
+        return False
+
+    def moves(number: Num) -> bool:
+        return any(is_defined_in(defining_value(symbol), root) for symbol in symbols_of(number))
+
+    branches = [branch for branch, _ in branches_round(op)]
+    facts = [f for pair in zip(branches, [op, *branches]) for f in branch_facts(*pair, symbolic)]
+    indices = filter(moves, access_indices(op, symbolic.wrapping))
+    return any(not (moves(index - f) and moves(index + f)) for index in indices for f in facts)
+
+
+def _stays_near(load: Operation, symbolic: Symbolic) -> Iterator[Num]:
+    """Then no address overflows, and some element is there to be loaded in its place."""
+    view = symbolic.view(accessed_memref(load))
+    for index, size, stride in zip(
+        access_indices(load, symbolic.wrapping), view.sizes, view.strides
+    ):
+        yield from (fn.lt(0, size), fn.in_range(index + _MARGIN, size + 2 * _MARGIN))
+        yield fn.in_range(stride + _LONGEST_STRIDE, 2 * _LONGEST_STRIDE)
+
+
+def needs_to_run_always(branch: Operation, root: Operation, symbolic: Symbolic) -> list[Num]:
     """What must hold for the accesses on both sides to be harmless. Raises `Unplannable`."""
-    ops = list(branch.walk())
+    ops, needs = list(branch.walk()), list[Num]([1])
     if not any(map(_is_access, ops)):
         return []
     if any(map(_calls_library, ops)):
         raise Unplannable("it calls the C library under a condition")
-    return [
-        need.condition
-        for op in ops
-        if op.name not in DIVISIONS or op.results[0].type == INDEX
-        for need in requirements_of(op, symbolic, symbolic.wrapping)
-    ] or [1]
+    for op in ops:
+        if overreaches(op, root, symbolic):
+            needs += _stays_near(op, symbolic)
+        elif op.name not in DIVISIONS or op.results[0].type == INDEX:
+            needs += (need.condition for need in requirements_of(op, symbolic, symbolic.wrapping))
+    return needs
 
 
 def _element(op: Operation, symbolic: Symbolic) -> tuple[SSAValue, tuple[Num, ...]]:

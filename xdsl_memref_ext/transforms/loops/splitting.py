@@ -4,6 +4,8 @@ The loop then goes through its range in pieces. Those at the edges run as writte
 in a version whose indices are affine. The iterations keep their order.
 """
 
+from collections.abc import Generator
+from contextlib import contextmanager
 from typing import cast
 
 from xdsl.dialects import arith, scf
@@ -21,7 +23,7 @@ from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.induction import ACCESSES, loop_bounds
 from xdsl_memref_ext.transforms.loops.body import LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.finding import move_here
-from xdsl_memref_ext.transforms.loops.levels import MAX_BODY_OPS
+from xdsl_memref_ext.transforms.loops.levels import MAX_BODY_OPS, body_ops
 from xdsl_memref_ext.transforms.loops.piecewise import piecewise_loops
 from xdsl_memref_ext.transforms.loops.reading import read_nest
 from xdsl_memref_ext.transforms.loops.straightening import (
@@ -38,7 +40,7 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 _RETRY_STEPS = 4
 
 
-def _read(op: Operation, symbolic: Symbolic) -> LoopNest | None:
+def read_if_possible(op: Operation, symbolic: Symbolic) -> LoopNest | None:
     try:
         return read_nest(op, symbolic)
     except Unplannable:
@@ -111,8 +113,8 @@ class _Splitter:
         except Unplannable:
             return False
         # Pieces are of no use against conditions on data.
-        is_idle = self.straight.likely == 1 and _read(self.loop, emit.symbolic)
-        if is_idle or not _read(self.fast, emit.symbolic):
+        is_idle = self.straight.likely == 1 and read_if_possible(self.loop, emit.symbolic)
+        if is_idle or not read_if_possible(self.fast, emit.symbolic):
             return False
         self.loop.attributes[AT_EDGES] = UnitAttr()
         (end,) = emit.loop_while(
@@ -124,8 +126,9 @@ class _Splitter:
         return True
 
 
-def _split(op: Operation, symbolic: Symbolic) -> None:
-    """It works on a clone, so that `op` stays as it is unless the split is of use."""
+@contextmanager
+def lowered_copy(op: Operation, symbolic: Symbolic) -> Generator[Operation]:
+    """For a while, an op before `op` that holds a clone, with `scf` ops round each access."""
     emit = Emitter(op, symbolic)
     trial = emit.create(scf.ExecuteRegionOp, (), (), [emit.region(lambda: ())])
     block = trial.regions[0].block
@@ -134,14 +137,20 @@ def _split(op: Operation, symbolic: Symbolic) -> None:
         if structured(inner) and any(part.name in ACCESSES for part in inner.walk()):
             lower_structured(inner, symbolic)
     lower_control(trial)
+    yield trial
+    cast(Block, trial.parent).erase_op(trial)
+
+
+def _split(op: Operation, trial: Operation, symbolic: Symbolic) -> None:
+    """It works on the `lowered_copy`, so that `op` stays as it is unless the split is of use."""
     loop = next(iter(piecewise_loops(trial, symbolic)), trial)
     bounds = loop_bounds(loop, symbolic.number)
     step = bounds[0].step if bounds and not loop.results and loop.operands[0].type == INDEX else 0
     if isinstance(step, int) and 0 < step < MAX_EXTENT and _Splitter(loop, step, symbolic).run():
-        for made in list(block.ops)[:-1]:
+        emit = Emitter(op, symbolic)
+        for made in body_ops(trial)[:-1]:
             move_here(emit, made)
         cast(Block, op.parent).erase_op(op)
-    cast(Block, trial.parent).erase_op(trial)
 
 
 def split_loops(module: ModuleOp) -> None:
@@ -149,5 +158,10 @@ def split_loops(module: ModuleOp) -> None:
     symbolic = Symbolic()
     for op in piecewise_loops(module, symbolic):
         is_small = sum(1 for _ in op.walk()) <= MAX_BODY_OPS
-        if is_small and not op.results and (not (found := _read(op, symbolic)) or found.speculated):
-            _split(op, symbolic)
+        if (
+            is_small
+            and not op.results
+            and (not (found := read_if_possible(op, symbolic)) or found.speculated)
+        ):
+            with lowered_copy(op, symbolic) as trial:
+                _split(op, trial, symbolic)

@@ -166,6 +166,11 @@ class TileMemory:
 
     def _load_window(self, stream: Stream, origin: Sequence[Num], window: Window) -> SSAValue:
         pointers, word = self._pointers(stream, origin, window), IntegerType(8 * stream.size)
+        if stream.within and self.width == 1:
+            address, (first, end) = self.emit.address(pointers[0]), stream.within
+            pointers = [
+                self.emit.pointer(fn.minimum(fn.maximum(address, first), end - stream.size))
+            ]
         each = self.width // len(pointers)
         length = each if window.length == self.tile.lanes else window.length
         loaded = {

@@ -144,7 +144,10 @@ class Tracer:
 
     def count(self, counter: Counter) -> int:
         """A function of the loops that the body uses as data."""
-        number, kind, predicate, period, factor, offset = counter
+        number, kind, predicate, period, factor, offset, sign = counter
+        if sign:
+            join = arith.OrIOp if sign.predicate == "slt" else arith.AndIOp
+            return self._compute(join, [*map(self.count, (sign, counter._replace(sign=None)))], i1)
         test = "" if period else predicate
         access, result = self._access(number, Stream(0, (), 1)), self.fresh(i1 if test else kind)
         self.steps.append(Load(access, result, kind, test))
@@ -187,10 +190,14 @@ class Tracer:
             raise Unplannable(f"it moves elements of type {element}")
         return [(part, IntegerType(8 * (element_bytes(part) or 0))) for part in parts]
 
-    def load(self, memref: SSAValue, indices: Sequence[Num]) -> tuple[int, ...]:
+    def load(
+        self, memref: SSAValue, indices: Sequence[Num], *, overreaches: bool = False
+    ) -> tuple[int, ...]:
         values: list[int] = []
         for part, (kind, word) in enumerate(self._parts(memref)):
             access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=False)
+            if overreaches:
+                self._keep_within(access, memref)
             self.steps.append(Load(access, bits := self.fresh(word)))
             if kind == i1:
                 bits = self._compared("ne", bits)
@@ -200,6 +207,13 @@ class Tracer:
                 )
             values.append(bits)
         return tuple(values)
+
+    def _keep_within(self, access: int, memref: SSAValue) -> None:
+        address, stream = self._accesses[access]
+        size = element_bytes(ranked_type(memref).element_type) or 0
+        low, high = self.symbolic.view(memref).span()
+        within = stream.base + low * size, stream.base + (high + 1) * size
+        self._accesses[access] = address, replace(stream, within=within)
 
     def store(
         self,
