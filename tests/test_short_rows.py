@@ -83,3 +83,14 @@ def test_an_empty_input_is_all_padding():
     with eager_planner():
         ext.jit(padded_sum("f32", 1, 1, 2)).kernel(out, a.reshape(99, 0, 0))
     assert not out.any()
+
+
+@pytest.mark.parametrize("at_end", [True, False])
+@pytest.mark.parametrize(("window", "width"), [((3, 1, 1), 16), ((1, 1, 1), 14)])
+def test_a_tile_that_is_one_element_beyond_is_not_loaded(window, width, at_end):
+    a = planning.fenced(buffer_of(3 * 8 * width, "f4"), at_end=at_end).reshape(3, 8, width)
+    wanted = window_sums(a, *window)
+    with eager_planner(32):
+        (kernel := ext.jit(padded_sum("f32", *window)).kernel)(out := np.zeros_like(wanted), a)
+    np.testing.assert_array_equal(out, wanted)
+    assert plans_of(kernel)[0].schedules[0].tile.nest.overreaches
