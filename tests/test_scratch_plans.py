@@ -13,10 +13,12 @@ from planning import (
     MACHINES,
     REAL_ELEMENTS,
     arithmetic,
+    as_written,
     buffer_of,
     check_against_written,
     copy_text,
     eager_planner,
+    loops,
     placements,
     plans_of,
     shapes,
@@ -229,3 +231,44 @@ def test_an_input_is_staged_if_its_lines_would_be_lost_between_tiles():
     np.testing.assert_array_equal(out, source)
     (schedule,) = plans_of(kernel)[0].schedules
     assert schedule.stages and schedule.scratch_bytes <= 32 << 10
+
+
+def normal_equations(kind, element, add, multiply):
+    """Adds `a.T @ (a @ x)` to the first row of `%out`, with `x` the first row of `%x`."""
+    body = f"""%c1 = arith.constant 1 : index
+    %w = memref.dim %a, %c1 : !m
+    %first = affine.load %a[%i, 0] : !m
+    %dot = scf.for %j = %axis0 to %w step %c1 iter_args(%sum = %first) -> {element} {{
+      %l = memref.load %a[%i, %j] : !m
+      %r = memref.load %x[%axis0, %j] : !m
+      %product = arith.{multiply} %l, %r : {element}
+      %next = arith.{add} %sum, %product : {element}
+      scf.yield %next : {element}
+    }}
+    scf.for %j = %axis0 to %w step %c1 {{
+      %l = memref.load %a[%i, %j] : !m
+      %old = memref.load %out[%axis0, %j] : !m
+      %product = arith.{multiply} %l, %dot : {element}
+      %new = arith.{add} %old, %product : {element}
+      memref.store %new, %out[%axis0, %j] : !m
+    }}"""
+    return loops(dict.fromkeys(["a", "x", "out"], kind), "i", body)
+
+
+@settings(max_examples=20)
+@given(st.data(), shapes((2, 2)), REAL_ELEMENTS, MACHINES)
+def test_a_later_nest_sums_over_the_strips(data, shape, element, machine):
+    ops = ("addf", "mulf") if element[0] == "f" else ("addi", "muli")
+    text = normal_equations(strided(2, element), element, *ops)
+    check_against_written(text, DTYPES[element], data.draw(placements([shape] * 3)), machine)
+
+
+def test_a_sum_over_the_strips_has_one_thread():
+    a, x, out = np.split(buffer_of(302 * 200, "f4").reshape(302, 200), [300, 301])
+    text = normal_equations("memref<?x?xf32>", "f32", "addf", "mulf")
+    as_written(text)(a, x, wanted := out.copy())
+    with eager_planner(threads=3):
+        (kernel := ext.jit(text).kernel)(a, x, out)
+    np.testing.assert_array_equal(out, wanted)
+    (plan,) = plans_of(kernel)
+    assert plan.strips and plan.threads == 1

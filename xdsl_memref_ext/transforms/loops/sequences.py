@@ -1,9 +1,11 @@
 """Reads a loop whose body is not one nest, but falls into several."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
+from xdsl_memref_ext.layout.expr import symbols_of
 from xdsl_memref_ext.transforms.loops.body import MOVING_BOUNDS, LoopNest, Unplannable
 from xdsl_memref_ext.transforms.loops.levels import body_ops, is_nest, may_be_skipped, straight_ops
 from xdsl_memref_ext.transforms.loops.reading import trace_nest
@@ -23,6 +25,15 @@ def _parts(ops: Sequence[Operation]) -> list[list[Operation]]:
     return parts
 
 
+def _returns_to_shared_buffer(found: LoopNest) -> bool:
+    """Whether all iterations write the same elements, of a buffer that two nests use."""
+    users = Counter(
+        p for nest in found.nests for p in set(found.pointers.values()) & nest.symbols()
+    )
+    fixed = (s for nest in found.nests for s in nest.written if s.strides[0] == 0)
+    return any(users[symbol] > 1 for stream in fixed for symbol in symbols_of(stream.base))
+
+
 def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
     """The last nest is read first, to learn what the others must hand on. Raises `Unplannable`."""
     ops = body_ops(loop)
@@ -39,7 +50,7 @@ def read_sequence(loop: Operation, symbolic: Symbolic) -> LoopNest:
         trace_nest(tracer, part, handed)
         if found.nests[0].tests_tiles:
             raise Unplannable(MOVING_BOUNDS)
-        if tracer.has_split_first_axis or any(s.strides[0] == 0 for s in found.nests[0].written):
+        if tracer.has_split_first_axis or _returns_to_shared_buffer(found):
             raise Unplannable("its iterations depend on one another")
     if len(found.nests) < 2:
         raise Unplannable("its loops are not nested perfectly")
