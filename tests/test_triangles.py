@@ -1,5 +1,7 @@
 """Nests with a bound that moves with an outer loop give the same bits as the written loops."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +14,8 @@ from planning import (
     buffer_of,
     check_against_written,
     eager_planner,
+    fenced,
+    loops,
     placements,
     plans_of,
     strided,
@@ -124,3 +128,50 @@ def test_an_empty_sum_still_stores_its_first_value():
     with eager_planner():
         ext.jit(text).kernel(np.ones((99, 2, 2), "f4"), out := np.zeros((99, 2), "f4"))
     np.testing.assert_array_equal(out, [[1, 2]] * 99)
+
+
+def row_sums(kind, element, bounds, place, is_carried):
+    """Adds each row of a triangle of `%a` to the first column of `%b`."""
+    lower, upper = (f"affine_map<(i)[n] -> ({bound})>(%i)[%n]" for bound in bounds)
+    load, store = "= affine.load %b[%i, 0] : !m", "affine.store {}, %b[%i, 0] : !m"
+    term = f"%x = affine.load {place} : !m\n%r = arith.subf %x, %sum : {element}"
+    body = f"affine.for %j = {lower} to {upper} {{ %sum {load}\n{term}\n{store.format('%r')} }}"
+    if is_carried:
+        body = f"""%first {load}
+        %total = affine.for %j = {lower} to {upper} iter_args(%sum = %first) -> {element} {{
+          {term}
+          affine.yield %r : {element}
+        }}
+        {store.format("%total")}"""
+    text = loops({"b": kind, "a": kind}, "i", body, margin=2)
+    size = "%n = affine.apply affine_map<()[n] -> (n - 2)>()[%n0]\n"
+    return text.replace("affine.for %i", size + "affine.for %i")
+
+
+@settings(max_examples=40)
+@given(st.data(), SIDES, st.sampled_from(BOUNDS), st.sampled_from(["f32", "f64"]), MACHINES)
+def test_sums_of_uneven_length(data, side, bounds, element, machine):
+    place = data.draw(st.sampled_from(["%a[%i, %j]", "%a[%j, %i]"] * 3 + ["%b[%j, 0]"]))
+    text = row_sums(strided(2, element), element, bounds, place, data.draw(st.booleans()))
+    placement = data.draw(placements([(side + 2, side + 2)] * 2))
+    check_against_written(text, DTYPES[element], placement, machine)
+
+
+@pytest.mark.parametrize("is_carried", [True, False])
+def test_uneven_sums_take_vectors_and_ignore_the_other_triangle(is_carried):
+    a = np.where(np.tri(99, dtype=bool), buffer_of(99 * 99, "f4").reshape(99, 99), np.nan)
+    text = row_sums("memref<?x?xf32>", "f32", ("0", "i + 1"), "%a[%i, %j]", is_carried)
+    with eager_planner():
+        (kernel := ext.jit(text).kernel)(b := np.zeros((99, 1), "f4"), a)
+    wanted = [reduce(lambda total, x: x - total, a[i, : i + 1], 0) for i in range(97)]
+    np.testing.assert_array_equal(b[:97, 0], wanted)
+    assert plans_of(kernel)[0].schedules[0].tile.width > 1
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_a_sum_that_only_its_bounds_keep_in_its_array(checks):
+    a = fenced(np.ones(99 * 99, "f4"), at_end=False).reshape(99, 99)
+    text = row_sums("memref<?x?xf32>", "f32", ("0", "i + 1"), "%a[%i - %j, 0]", True)
+    with eager_planner():
+        ext.jit(text, checks=checks).kernel(b := np.zeros((99, 1), "f4"), a)
+    np.testing.assert_array_equal(b[:97, 0], np.arange(1, 98) % 2)

@@ -27,6 +27,8 @@ def _features(schedule: Schedule) -> Iterator[str]:
         yield f"{_count(len(tile.registers), 'vector')} of {_count(tile.width, 'lane')}"
     if nest.limit:
         yield "tiles on the diagonal run as written"
+    if nest.gate:
+        yield "the sums of a tile go as far as its longest"
     if nest.overreaches:
         yield "tiles that reach beyond an array run as written"
     if nest.skew:

@@ -40,6 +40,8 @@ class Stream:
     whole_bytes: Num = 0
     # It is a counter, and the iterations in which it is negative do not run, as in a triangle.
     is_limit: bool = False
+    # The same, but the body tests it, so that such iterations may run too and change nothing.
+    is_gate: bool = False
     # It is stored under a condition, and only the elements that change may be written.
     is_sparing: bool = False
     # If it has any: the first byte and the end of its array. It may go beyond those, but only in
@@ -169,8 +171,8 @@ class Nest:
 
     @property
     def tests_tiles(self) -> bool:
-        """Whether only some of its tiles may run whole."""
-        return self.overreaches or self.limit is not None
+        """Whether it depends on the place of a tile how much of it runs."""
+        return self.overreaches or self.limit is not None or self.gate is not None
 
     @property
     def in_memory(self) -> list[Stream]:
@@ -191,6 +193,10 @@ class Nest:
     @property
     def limit(self) -> Stream | None:
         return next((stream for stream in self.streams if stream.is_limit), None)
+
+    @property
+    def gate(self) -> Stream | None:
+        return next((stream for stream in self.streams if stream.is_gate), None)
 
     def symbols(self) -> set[Symbol]:
         numbers = [*self.extents, *(count for _, count in self.ragged)]

@@ -143,6 +143,8 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
     free = [axis for axis in _free_axes(nest, outer) if axis != scanned]
     if nest.is_fused and not (fixed == 0 and len(free) == len(outer) and _may_fuse(nest, oracle)):
         return [], _DEPENDENT
+    if nest.gate and fixed != 0:
+        return [], _BY_ROWS
     if nest.limit and not (fixed == 0 and _gains_on_triangle(nest, nest.limit, free, oracle)):
         return [], _BY_ROWS
     # Code round the inner loops runs once for each outer iteration, so all those must be free.
@@ -153,7 +155,7 @@ def _plan_nest(original: Nest, oracle: Oracle, target: Target) -> tuple[list[Sch
         made = [plan_box(box, fixed or 0, free, oracle, target) for box in parts]
         are_unknown = (not isinstance(one.tile.nest.extents[-1], int) for one in made)
         return ([], _SMALL_TILES) if nest.overreaches and any(are_unknown) else (made, "")
-    if nest.limit:
+    if nest.limit or nest.gate:
         return [], _BY_ROWS
     if nest.is_copy and (halves := _plan_overlapping_copy(original, oracle, target)):
         return halves, ""

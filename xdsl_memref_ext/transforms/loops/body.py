@@ -139,7 +139,7 @@ class LoopNest:
     @property
     def is_whole(self) -> bool:
         """Otherwise it often has no plan, and the nests inside it need their own."""
-        return len(self.nests) == 1 and not self.nests[0].limit
+        return len(self.nests) == 1 and not (self.nests[0].limit or self.nests[0].gate)
 
     @property
     def points(self) -> Num:

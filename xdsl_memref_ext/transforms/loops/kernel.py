@@ -17,7 +17,7 @@ from xdsl_memref_ext.transforms.loops.body import Body, Load, LoopNest, Store
 from xdsl_memref_ext.transforms.loops.row_folds import RowFolds
 from xdsl_memref_ext.transforms.loops.row_scans import RowScans
 from xdsl_memref_ext.transforms.loops.row_search import RowSearch
-from xdsl_memref_ext.transforms.loops.tested_tiles import Fringes, Triangle
+from xdsl_memref_ext.transforms.loops.tested_tiles import Fringes, Triangle, UnevenSums
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
 from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter, TileLoops
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
@@ -120,6 +120,8 @@ class _Writer:
             return Triangle(self.emit, schedule, self._whole_body)
         if schedule.tile.nest.overreaches and not schedule.tile.is_scalar:
             return Fringes(self.emit, schedule, self._whole_body)
+        if schedule.tile.nest.gate:
+            return UnevenSums(self.emit, schedule, self._whole_body)
         return self._whole_body(schedule)
 
     def _whole_body(self, schedule: Schedule) -> BodyWriter:

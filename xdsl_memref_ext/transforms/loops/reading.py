@@ -43,6 +43,7 @@ from xdsl_memref_ext.transforms.loops.speculation import (
     branches_round,
     may_belong_to_others,
     needs_to_run_always,
+    only_sums_floats,
     overreaches,
 )
 from xdsl_memref_ext.transforms.loops.tracing import Tracer
@@ -91,9 +92,13 @@ def _enter_loop(tracer: Tracer, loop: Operation, data: set[SSAValue]) -> None:
         raise Unplannable("a loop does not count with a signed index")
     for argument, bounds in zip(arguments, all_bounds):
         induction = tracer.symbolic.number(argument)
-        tracer.inductions[cast(Symbol, as_atom(induction))] = tracer.loop_index(bounds)
+        tracer.inductions[cast(Symbol, as_atom(induction))] = tracer.loop_index(
+            bounds, may_be_gated=only_sums_floats(loop, tracer.symbolic)
+        )
         if argument in data:
             tracer.values[argument] = (tracer.count(Counter(induction)),)
+    if tracer.gate is not None:
+        tracer.speculate(needs_to_run_always(loop, tracer.root, tracer.symbolic))
 
 
 def _trace_copy(tracer: Tracer, source: SSAValue, target: SSAValue) -> None:
@@ -238,8 +243,8 @@ def _trace_inner_loops(
         _trace(tracer, levels[count - 1].after, data)
     for first, *ends in zip(firsts, chain[0][1], chain[-1][2]):
         name, following = (tracer.value(value)[0] for value in ends)
-        body.carried.append((first, name, following))
-    tracer.steps = body.after
+        body.carried.append((first, name, tracer.gated(following, name)))
+    tracer.steps, tracer.gate = body.after, None
 
 
 def _read_round_inner_loops(

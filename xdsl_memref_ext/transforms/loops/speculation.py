@@ -1,9 +1,11 @@
 """What it takes to run both sides of each `scf.if` in a nest, and to select from the results."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from xdsl_memref_ext.dialects.values import producer
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, symbols_of
 from xdsl_memref_ext.transforms.checks.hoisting import branch_facts
@@ -78,6 +80,18 @@ def needs_to_run_always(branch: Operation, root: Operation, symbolic: Symbolic) 
         elif op.name not in DIVISIONS or op.results[0].type == INDEX:
             needs += (need.condition for need in requirements_of(op, symbolic, symbolic.wrapping))
     return needs
+
+
+def only_sums_floats(loop: Operation, symbolic: Symbolic) -> bool:
+    """Such a loop is slow alone, so it is worth running it over the range of its neighbours too."""
+    block = loop.regions[0].block
+    if not loop.name.endswith(".for") or any(op.regions for op in block.ops):
+        return False
+    stores, index = [op for op in block.ops if op.name in STORES], symbolic.number(block.args[0])
+    places = (place for op in stores for place in access_indices(op, symbolic.wrapping))
+    sums = [*cast(Operation, block.last_op).operands, *(op.operands[0] for op in stores)]
+    are_sums = all(producer(value, "arith.addf", "arith.subf", "math.fma") for value in sums)
+    return are_sums and all(symbols_of(place).isdisjoint(symbols_of(index)) for place in places)
 
 
 def _element(op: Operation, symbolic: Symbolic) -> tuple[SSAValue, tuple[Num, ...]]:

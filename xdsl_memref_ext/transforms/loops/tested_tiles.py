@@ -1,17 +1,22 @@
 """Writes the tiles of a nest that is cut off at a diagonal, or at the ends of an array."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import cast
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num
+from xdsl_memref_ext.layout.expr import Num, Symbol
 from xdsl_memref_ext.layout.loops.nest import Stream
+from xdsl_memref_ext.layout.loops.pieces import narrowed
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.view import View
+from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.transforms.emitter import Emitter
 from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter
 from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
+
+_INDEX = Symbol(None, 0, MAX_EXTENT)
 
 
 class _TestedTiles:
@@ -60,6 +65,19 @@ class Triangle(_TestedTiles):
             lambda: self.body_of(self.schedule).emit_tile(origin, edges, ranges),
             lambda: emit.branch(fn.le(0, highest), lambda: self._one_by_one(list(origin), edges)),
         )
+
+
+class UnevenSums(_TestedTiles):
+    """The last loop leaves out the iterations that are beyond the gate in all lanes."""
+
+    def emit_tile(self, origin: Sequence[Num], edges: Ranges, ranges: Ranges) -> None:
+        gate, axis = cast(Stream, self.nest.gate), self.nest.rank - 1
+        across = replace(gate, strides=(*gate.strides[:axis], 0))
+        fact = gate.address(origin) + self._reach(across)[1] + gate.strides[axis] * _INDEX.expr
+        ends = narrowed([fact], _INDEX, 0, self.nest.extents[axis])
+        first, end = map(self.emit.computed, (ends[0], fn.maximum(*ends)))
+        own = {axis: (first, end)} if axis >= self.tile.ordered else {}
+        self.body_of(self.schedule).emit_tile(origin, edges, {**ranges, **own})
 
 
 class Fringes(_TestedTiles):

@@ -67,6 +67,8 @@ class Tracer:
         self.body = Body()
         self.steps: list[Step] = self.body.inner
         self.is_hoisting = self.has_split_first_axis = False
+        # In a loop that is traced over more than its range: whether the iteration is in that.
+        self.gate: int | None = None
         self.counters: list[Symbol] = []
         self.extents: list[Num] = []
         self.inductions: dict[Symbol, Num] = {}
@@ -85,15 +87,24 @@ class Tracer:
         self.counters.append(Symbol(None, 0, MAX_EXTENT))
         return self.counters[-1].expr
 
-    def loop_index(self, bounds: Bounds) -> Num:
+    def loop_index(self, bounds: Bounds, *, may_be_gated: bool) -> Num:
         lower, upper, step = map(self.resolved, (bounds.lower, bounds.upper, bounds.step))
         moving = symbols_of(upper - lower).intersection(self.counters)
         if len(moving) == step == 1 and not any(stream.is_limit for _, stream in self._accesses):
-            return self._triangular_index(lower, upper, moving.pop())
+            index, limit = self._triangular_index(lower, upper, outer := moving.pop())
+            if may_be_gated and outer is self.counters[-2]:
+                access, self.gate = (
+                    self._access(limit, Stream(0, (), 1, is_gate=True)),
+                    self.fresh(i1),
+                )
+                self.steps.append(Load(access, self.gate, predicate="sge"))
+            else:
+                self._access(limit, Stream(0, (), 1, is_limit=True))
+            return index
         self.found.positive.append(self.invariant(step))
         return lower + self.new_axis(bounds.trips) * step
 
-    def _triangular_index(self, lower: Num, upper: Num, outer: Symbol) -> Num:
+    def _triangular_index(self, lower: Num, upper: Num, outer: Symbol) -> tuple[Num, Num]:
         """One bound moves with the `outer` loop. The axis gets its widest range, and a limit."""
         starts, ends = (split_linear(bound, outer) for bound in (lower, upper))
         if not starts or not ends or {starts[0], ends[0]} not in ({0, 1}, {0, -1}):
@@ -101,9 +112,7 @@ class Tracer:
         last = self.extents[self.counters.index(outer)] - 1
         first, end = starts[1] - last * (starts[0] == -1), ends[1] + last * (ends[0] == 1)
         index = self.invariant(first) + self.new_axis(end - first)
-        limit = upper - 1 - index if starts[0] == 0 else index - lower
-        self._access(limit, Stream(0, (), 1, is_limit=True))
-        return index
+        return index, upper - 1 - index if starts[0] == 0 else index - lower
 
     def resolved(self, number: Num) -> Num:
         """`number` in terms of the counters, and of values from outside the nest."""
@@ -230,9 +239,12 @@ class Tracer:
                 convert = {i1: ExtUIOp, INDEX: IndexCastOp}.get(cast(Any, kind), arith.BitcastOp)
                 bits = self._compute(convert, [bits], i64 if kind == INDEX else word)
             access = self.word_access(memref, indices, word.bitwidth // 8, part, is_store=True)
-            old = self._overwritten(access, word) if conditions else bits
+            old = self._overwritten(access, word) if conditions or self.gate is not None else bits
             for condition, truth in conditions:
-                bits = self._chosen(condition, *((bits, old) if truth else (old, bits)))
+                bits = self._chosen(
+                    *self.value(condition), *((bits, old) if truth else (old, bits))
+                )
+            bits, is_sparing = self.gated(bits, old), is_sparing or self.gate is not None
             address, stream = self._accesses[access]
             self._accesses[access] = address, replace(stream, is_sparing=is_sparing)
             self.steps.append(Store(access, bits))
@@ -310,9 +322,12 @@ class Tracer:
 
     def select(self, result: SSAValue, condition: SSAValue, *sides: SSAValue) -> None:
         parts = zip(*map(self.value, sides))
-        self.values[result] = tuple(self._chosen(condition, *pair) for pair in parts)
+        self.values[result] = tuple(self._chosen(*self.value(condition), *pair) for pair in parts)
 
-    def _chosen(self, condition: SSAValue, *sides: int) -> int:
+    def gated(self, new: int, old: int) -> int:
+        return new if self.gate is None else self._chosen(self.gate, new, old)
+
+    def _chosen(self, condition: int, *sides: int) -> int:
         """Between a sum of integers and one of its terms, it selects the other, so as to fold."""
         kind, makers = self._kinds[sides[0]], computes_of(Body(inner=self.steps))
         for taken, kept in (sides, sides[::-1]):
@@ -324,7 +339,7 @@ class Tracer:
                 }
                 term = self._chosen(condition, *(terms[side] for side in sides))
                 return self._compute(step.op_type, [kept, term], kind)
-        return self._compute(SelectOp, [*self.value(condition), *sides], kind)
+        return self._compute(SelectOp, [condition, *sides], kind)
 
     def _constant(self, number: int, kind: Attribute) -> int:
         return self._compute(arith.ConstantOp, (), kind, value=integer_attr(number, kind))
