@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planning import DTYPES, MACHINES, loops, strided
 
+from benchmarks.irregular import KERNELS
+
 PREDICATES = ["eq", "ne", *(sign + order for sign in "su" for order in ("lt", "le", "gt", "ge"))]
 SLOPES = st.sampled_from([0, 0, 1, 1, 1, -1, -1, 2, 3, -5, 100, 40_000, 2**31 + 1, 2**62])
 OFFSETS = st.sampled_from([0, 0, 1, -1, 7, -20, 127, 128, -129, 2**15, 2**32, -(2**63), 2**63 - 9])
@@ -61,3 +63,10 @@ def test_a_mask_of_bytes_has_no_wider_lanes(vector_bytes):
     np.testing.assert_array_equal(
         out, np.where(columns - rows >= 2, a, (columns - rows).astype("i1"))
     )
+
+
+def test_the_indices_of_a_linalg_op_are_narrow_too():
+    a = planning.buffer_of(90 * 90, "i2").reshape(90, 90)
+    text, out = (KERNELS / "upper_triangle.mlir").read_text(), np.zeros_like(a)
+    assert planning.checked_tile(text, a, out).nest.widest == 2
+    np.testing.assert_array_equal(out, np.triu(a))

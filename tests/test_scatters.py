@@ -9,7 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planning import DTYPES, MACHINES, REAL_ELEMENTS, buffer_of, loops, strided
 
+import xdsl_memref_ext as ext
+from benchmarks.irregular import KERNELS
+from xdsl_memref_ext.layout.expr import as_atom, substitute
 from xdsl_memref_ext.layout.loops import scatters
+from xdsl_memref_ext.layout.loops.target import Target
+from xdsl_memref_ext.transforms.loops.finding import find_nests
+from xdsl_memref_ext.transforms.loops.guessing import examples
+from xdsl_memref_ext.transforms.optimize_loops import likely_plans
+from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 
 @settings(max_examples=70)
@@ -48,3 +56,11 @@ def test_a_transposed_convolution_gets_whole_vectors(step, taps, count):
     np.add.at(wanted, step * np.arange(count)[:, None] + np.arange(taps), a)
     assert out.tobytes() == wanted.tobytes()
     assert tile.width >= 8 and taps not in tile.nest.extents[-1:]
+
+
+def test_a_plan_from_guessed_sizes_does_not_need_rows_of_equal_length():
+    (_, found), *_ = find_nests(ext.parse(KERNELS / "col2im.mlir"), Symbolic())
+    first = likely_plans(found, Target(32, 16, can_stream=False))[0]
+    example = next(examples(found))
+    example[as_atom(found.nests[0].written[0].strides[0])] += 2
+    assert first.schedules[0].tile.width >= 8 and substitute(first.guard, example) == 1

@@ -150,6 +150,33 @@ def _argmax_arguments(n: int) -> list[Array]:
     return [random(21, side, side), random(side, side, dtype=np.int64)]
 
 
+def _masked_update(a: Array, mask: Array, out: Array) -> None:
+    out += a * mask
+
+
+def _centre_arguments(n: int) -> list[Array]:
+    count = max(2, n * n // 4)
+    return [random(count, 4), random(8, 4), random(count, dtype=np.int64)]
+
+
+def _nearest_centre(points: Array, centres: Array, out: Array) -> None:
+    distances = np.zeros((len(centres), len(points)), points.dtype)
+    for coordinates, own in zip(points.T, centres.T, strict=True):
+        distances += np.square(coordinates - own[:, None])
+    distances.argmin(axis=0, out=out)
+
+
+def _col2im_shapes(n: int) -> list[tuple[int, ...]]:
+    side = _side(n, 9)
+    return [(3, 3, side, side), (side + 2, side + 2)]
+
+
+def _col2im(a: Array, out: Array) -> None:
+    h, w = a.shape[2:]
+    for p, q in reversed(list(np.ndindex(3, 3))):
+        out[p : p + h, q : q + w] += a[p, q]
+
+
 def _transpose(a: Array, out: Array) -> None:
     np.copyto(out, a.T)
 
@@ -219,4 +246,17 @@ CASES = [
         lambda a, out: a[::2, ::2].sum(dtype=np.int64, out=out),
     ),
     _case("argmax_classes", _argmax_arguments, lambda a, out: a.argmax(axis=0, out=out)),
+    _case(
+        "masked_update",
+        lambda n: [random(n, n, dtype=np.int16), random(n, n) > 0, random(n, n, dtype=np.int16)],
+        _masked_update,
+    ),
+    _case("nearest_centre", _centre_arguments, _nearest_centre),
+    _case("col2im", _arrays(f32, _col2im_shapes), _col2im),
+    _case("upper_triangle", _squares(2, np.int16), lambda a, out: np.copyto(out, np.triu(a))),
+    _case(
+        "argmax_total",
+        lambda n: [random(n * n), np.array(-1, np.int64)],
+        lambda a, out: a.argmax(out=out),
+    ),
 ]

@@ -221,3 +221,45 @@ def argmax_classes(a: Array, out: Array) -> None:
                 if a[c, i, j] > best[i, j]:
                     best[i, j] = a[c, i, j]
                     out[i, j] = c
+
+
+def masked_update(a: Array, mask: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            if mask[i, j]:
+                out[i, j] += a[i, j]
+
+
+def nearest_centre(points: Array, centres: Array, out: Array) -> None:
+    for i in prange(len(points)):
+        least, label = np.float32(np.inf), 0
+        for k in range(len(centres)):
+            distance = np.float32(0)
+            for d in range(points.shape[1]):
+                gap = points[i, d] - centres[k, d]
+                distance += gap * gap
+            if distance < least:
+                least, label = distance, k
+        out[i] = label
+
+
+def col2im(a: Array, out: Array) -> None:
+    for i in range(a.shape[2]):
+        for j in range(a.shape[3]):
+            for p in range(3):
+                for q in range(3):
+                    out[i + p, j + q] += a[p, q, i, j]
+
+
+def upper_triangle(a: Array, out: Array) -> None:
+    for i in prange(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = a[i, j] if j >= i else 0
+
+
+def argmax_total(a: Array, out: Array) -> None:
+    top, place = np.float32(-np.inf), 0
+    for i in range(len(a)):
+        if a[i] > top:
+            top, place = a[i], i
+    out[()] = place

@@ -249,6 +249,8 @@ class Symbolic:
             return reduce(_AFFINE[op.name], results)
         if op.name in QUERIES:
             return self._queried(value)
+        if op.name == "linalg.index":
+            return self.symbol(value, 0, MAX_EXTENT).expr
         return None
 
     def _queried(self, value: OpResult) -> Num | None:

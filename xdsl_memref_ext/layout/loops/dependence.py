@@ -112,6 +112,9 @@ def _are_mirrored(nest: Nest, a: Stream, b: Stream, oracle: Oracle) -> bool:
 
 def _are_apart(nest: Nest, a: Stream, b: Stream, fixed: int, oracle: Oracle) -> bool:
     """Whether the streams share no byte while the first `fixed` loops stand still."""
+    # That asks nothing of their strides, which may be equal only in the example.
+    if fixed and _spans_are_apart(nest, a, nest, b, 0, oracle):
+        return True
     is_whole = a.is_hoisted or b.is_hoisted or a.within or b.within
     if is_whole or not oracle.holds(_move_together(a, b, range(fixed))):
         fixed = 0

@@ -139,7 +139,8 @@ def _trace_structured(
     for op in ops:
         if op.name == "linalg.index":
             axis = cast(Any, op.properties["dim"]).value.data
-            tracer.inductions[tracer.symbolic.symbol(op.results[0])] = indices[axis]
+            index = cast(Symbol, as_atom(tracer.symbolic.number(op.results[0])))
+            tracer.inductions[index] = indices[axis]
     _trace(tracer, ops, data)
     yielded = cast(Operation, description.body.last_op).operands
     for result, output, place in zip(
