@@ -14,6 +14,7 @@ from planning import (
     check_against_written,
     checked_tile,
     eager_planner,
+    fenced,
     loops,
     placements,
     plans_of,
@@ -174,3 +175,31 @@ def test_an_argmax_that_stores_only_where_it_improves(shape, work):
 def test_a_rare_call_of_the_c_library_stays_under_its_condition():
     text = masked_copy("f64").replace("affine.store %x", "%y = math.exp %x : f64\naffine.store %y")
     assert "no plan: it calls the C library under a condition" in str(ext.explain(text))
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_a_cast_that_never_runs_promises_nothing(checks):
+    body = """%m = affine.load %mask[%i] : !mask
+    scf.if %m {
+      %long = memref.cast %a : !a to memref<9000xf32>
+      %x = affine.load %long[%i] : memref<9000xf32>
+      affine.store %x, %out[%i] : !out
+    }"""
+    kinds = {"mask": "memref<9000xi1>", "a": "memref<*xf32>", "out": "memref<9000xf32>"}
+    a, out = fenced(np.ones(4, "f4"), at_end=True), np.zeros(9000, "f4")
+    with eager_planner():
+        ext.jit(loops(kinds, "i", body), checks=checks).kernel(np.zeros(9000, bool), a, out)
+    assert not out.any()
+
+
+def test_a_freed_buffer_is_touched_only_where_the_condition_holds():
+    text = masked_copy("f32").replace("%a[%i, %j] : !a", "%freed[%i, %j] : memref<?x?xf32>")
+    freeing = (
+        "%freed = memref.alloc(%n0, %n1) : memref<?x?xf32>\nmemref.dealloc %freed : memref<?x?xf32>"
+    )
+    kernel = ext.jit(text.replace("affine.for %i", freeing + "\naffine.for %i")).kernel
+    mask, out = np.zeros((3000, 3000), bool), np.zeros((3000, 3000), "f4")
+    kernel(mask, out, out)
+    mask[-1, -1] = True
+    with pytest.raises(ext.RuntimeCheckError, match="freed"):
+        kernel(mask, out, out)

@@ -6,6 +6,7 @@ from typing import cast
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.values import producer
+from xdsl_memref_ext.dialects.view_semantics import VIEW_OPS
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num, symbols_of
 from xdsl_memref_ext.transforms.checks.hoisting import branch_facts
@@ -77,6 +78,8 @@ def needs_to_run_always(branch: Operation, root: Operation, symbolic: Symbolic) 
     for op in ops:
         if overreaches(op, root, symbolic):
             needs += _stays_near(op, symbolic)
+        elif op.name in VIEW_OPS and not symbolic.derived(op):
+            raise Unplannable("it makes a view that only its condition may keep valid")
         elif op.name not in DIVISIONS or op.results[0].type == INDEX:
             needs += (need.condition for need in requirements_of(op, symbolic, symbolic.wrapping))
     return needs
