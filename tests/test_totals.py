@@ -101,3 +101,14 @@ def test_costly_terms_come_from_vectors_and_are_added_in_order(op):
         )
     assert lib.kernel(a, 0) == wanted
     assert op.startswith("subf") or "llvm.vector.reduce.fadd" in lib.llvm_ir
+
+
+def test_a_total_outside_any_function_gets_an_error():
+    body = argmax("f32").partition("{")[2].rpartition("return")[0].replace(strided(2, "f32"), "!m")
+    text = f"""!m = memref<99x99xf32>
+    %a = memref.alloca() : !m
+    %f0 = arith.constant 0.0 : f32
+    %f1 = arith.constant 0 : index
+    {body}"""
+    with pytest.raises(ext.CompileError, match="function"):
+        ext.jit(text)

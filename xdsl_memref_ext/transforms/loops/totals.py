@@ -29,18 +29,16 @@ def _gains(loop: Operation, symbolic: Symbolic) -> bool:
     return not is_small(found) and bool(nest.search or (nest.folds and nest.inner > 1))
 
 
-def _slot(result: SSAValue) -> SSAValue:
+def _slot(function: Operation, kind: Any) -> SSAValue:
     """It is reserved once, when the function starts."""
-    function = cast(Operation, result.owner)
-    while function.name != "func.func":
-        function = cast(Operation, function.parent_op())
     emit = Emitter(cast(Operation, cast(Block, function.regions[0].first_block).first_op))
-    kind, segments = MemRefType(cast(Any, result.type), []), dense_array(i32, 0, 0)
-    return emit.value(memref.AllocaOp, (), kind, operandSegmentSizes=segments)
+    segments = dense_array(i32, 0, 0)
+    return emit.value(memref.AllocaOp, (), MemRefType(kind, []), operandSegmentSizes=segments)
 
 
-def _through_memory(loop: Operation) -> None:
-    emit, slots = Emitter(cast(Operation, loop.next_op)), list(map(_slot, loop.results))
+def _through_memory(loop: Operation, function: Operation) -> None:
+    emit = Emitter(cast(Operation, loop.next_op))
+    slots = [_slot(function, kind) for kind in loop.result_types]
     emit.location, uses = loop.location, [list(result.uses) for result in loop.results]
 
     def only_iteration(_: object) -> None:
@@ -55,15 +53,20 @@ def _through_memory(loop: Operation) -> None:
             use.operation.operands[use.index] = total
 
 
-def store_totals(module: ModuleOp) -> None:
+def _store_totals_of(function: Operation) -> None:
     symbolic = Symbolic()
-    loops = (op for op in optimized_ops(module) if op.name.endswith(".for") and op.results)
+    loops = (op for op in optimized_ops(function) if op.name.endswith(".for") and op.results)
     if not (gaining := [op for op in loops if _gains(op, symbolic)]):
         return
-    taken = [op for op, found in find_nests(module, symbolic) if isinstance(found, LoopNest)]
-    taken += (op for op in optimized_ops(module) if AT_EDGES in op.attributes)
+    taken = [op for op, found in find_nests(function, symbolic) if isinstance(found, LoopNest)]
+    taken += (op for op in optimized_ops(function) if AT_EDGES in op.attributes)
     inside = {inner for op in taken for inner in op.walk()}
     for loop in gaining:
         if loop not in inside:
             inside.update(loop.walk())
-            _through_memory(loop)
+            _through_memory(loop, function)
+
+
+def store_totals(module: ModuleOp) -> None:
+    for function in (op for op in module.ops if op.name == "func.func"):
+        _store_totals_of(function)
