@@ -5,11 +5,7 @@ from functools import reduce
 from typing import cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import (
-    IntegerType,
-    i1,
-    i64,
-)
+from xdsl.dialects.builtin import IntegerType, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_memref_ext.dialects.view_ops import DimOp, ExtractStridedMetadataOp

@@ -19,10 +19,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_memref_ext.dialects.memref_types import bit_width
-from xdsl_memref_ext.layout.expr import (
-    Symbol,
-    wrapped,
-)
+from xdsl_memref_ext.layout.expr import Symbol, wrapped
 from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.transforms.symbolic import Symbolic
 

@@ -19,7 +19,7 @@ from xdsl_memref_ext.syntax.gaps.defining import shaped_like
 from xdsl_memref_ext.transforms.loops.body import Body, Compute, needed_for
 from xdsl_memref_ext.transforms.loops.row_terms import Named, RowTerms, across_rows
 from xdsl_memref_ext.transforms.loops.tile_body import TileBody
-from xdsl_memref_ext.transforms.loops.tile_memory import vector_type
+from xdsl_memref_ext.transforms.loops.tile_lanes import vector_type
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 from xdsl_memref_ext.transforms.synonyms.real import Real

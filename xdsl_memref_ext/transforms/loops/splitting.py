@@ -26,10 +26,7 @@ from xdsl_memref_ext.transforms.loops.finding import move_here
 from xdsl_memref_ext.transforms.loops.levels import MAX_BODY_OPS, body_ops
 from xdsl_memref_ext.transforms.loops.piecewise import piecewise_loops
 from xdsl_memref_ext.transforms.loops.reading import read_nest
-from xdsl_memref_ext.transforms.loops.straightening import (
-    Straightener,
-    placeholder,
-)
+from xdsl_memref_ext.transforms.loops.straightening import Straightener, placeholder
 from xdsl_memref_ext.transforms.lower_control import lower_control
 from xdsl_memref_ext.transforms.lower_structured import lower_structured
 from xdsl_memref_ext.transforms.module_symbols import AT_EDGES, IN_PIECES

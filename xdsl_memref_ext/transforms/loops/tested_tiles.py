@@ -13,8 +13,8 @@ from xdsl_memref_ext.layout.loops.tiles import Tile
 from xdsl_memref_ext.layout.view import View
 from xdsl_memref_ext.limits import MAX_EXTENT
 from xdsl_memref_ext.transforms.emitter import Emitter
+from xdsl_memref_ext.transforms.loops.tile_lanes import Ranges
 from xdsl_memref_ext.transforms.loops.tile_loops import BodyWriter
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
 
 _INDEX = Symbol(None, 0, MAX_EXTENT)
 

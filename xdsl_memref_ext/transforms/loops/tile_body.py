@@ -17,7 +17,7 @@ from xdsl_memref_ext.transforms.loops.body import Body, Compute, Load, Step, Sto
 from xdsl_memref_ext.transforms.loops.extremes import has_masked_form, masked_extreme
 from xdsl_memref_ext.transforms.loops.folds import associative_folds
 from xdsl_memref_ext.transforms.loops.tile_elements import TileElements
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges
+from xdsl_memref_ext.transforms.loops.tile_lanes import Ranges
 from xdsl_memref_ext.transforms.op_emitter import Values
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 

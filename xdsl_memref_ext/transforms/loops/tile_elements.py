@@ -11,7 +11,8 @@ from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.tiles import Point
 from xdsl_memref_ext.layout.loops.transfers import Lanes
 from xdsl_memref_ext.transforms.loops.body import Compute, Load, Step, Store
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, Result, TileMemory
+from xdsl_memref_ext.transforms.loops.tile_lanes import Ranges
+from xdsl_memref_ext.transforms.loops.tile_memory import Result, TileMemory
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 Elements = tuple[int, Lanes]

@@ -12,7 +12,8 @@ from xdsl_memref_ext.layout.loops.order import Loop
 from xdsl_memref_ext.layout.loops.schedule import Schedule
 from xdsl_memref_ext.layout.loops.slabs import Position, Slab
 from xdsl_memref_ext.layout.loops.target import CACHE_LINE
-from xdsl_memref_ext.transforms.loops.tile_memory import Ranges, fetch_lines
+from xdsl_memref_ext.transforms.loops.tile_lanes import Ranges
+from xdsl_memref_ext.transforms.loops.tile_memory import fetch_lines
 from xdsl_memref_ext.transforms.pointer_emitter import PointerEmitter
 
 

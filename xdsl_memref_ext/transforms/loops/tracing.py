@@ -24,48 +24,37 @@ from xdsl_memref_ext.layout.loops.nest import Nest, Stream
 from xdsl_memref_ext.layout.loops.strips import VALUE_BYTES
 from xdsl_memref_ext.layout.quantify import for_all
 from xdsl_memref_ext.limits import MAX_EXTENT
-from xdsl_memref_ext.syntax.gaps.arith import CmpiOp, SelectOp
 from xdsl_memref_ext.syntax.gaps.arith_casts import ExtUIOp, IndexCastOp
 from xdsl_memref_ext.transforms.checks.hoisting import is_cheap
 from xdsl_memref_ext.transforms.checks.obligations import DIVISIONS
 from xdsl_memref_ext.transforms.induction import Bounds
 from xdsl_memref_ext.transforms.loops.body import (
     MOVING_BOUNDS,
-    Body,
     Compute,
     Load,
     LoopNest,
-    Step,
     Store,
     Unplannable,
-    new_name,
 )
 from xdsl_memref_ext.transforms.loops.counters import Counter, Counters
 from xdsl_memref_ext.transforms.loops.divisions import DividedAxes
-from xdsl_memref_ext.transforms.loops.folds import computes_of
 from xdsl_memref_ext.transforms.loops.quotients import divided
+from xdsl_memref_ext.transforms.loops.recording import Recorder, is_lane
 from xdsl_memref_ext.transforms.loops.summary import summarized
-from xdsl_memref_ext.transforms.op_emitter import INDEX, PREDICATES, integer_attr
+from xdsl_memref_ext.transforms.op_emitter import INDEX
 from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
 
-_FLOATS = ("f16", "bf16", "f32", "f64")
 MAX_ACCESSES = 64
 
 
-def _is_lane(kind: Attribute) -> bool:
-    is_word = isinstance(kind, IntegerType) and kind in (i1, *map(IntegerType, (8, 16, 32, 64)))
-    return is_word or kind == INDEX or kind.name in _FLOATS
-
-
-class Tracer:
+class Tracer(Recorder):
     """A complex value is traced as its two parts. Only what a store needs is traced at all."""
 
     def __init__(self, root: Operation, symbolic: Symbolic, found: LoopNest) -> None:
-        self.root, self.symbolic, self.found = root, symbolic, found
+        super().__init__(found)
+        self.root, self.symbolic = root, symbolic
         # The ops of the root loop that belong to earlier nests.
         self.earlier: set[Operation] = set()
-        self.body = Body()
-        self.steps: list[Step] = self.body.inner
         self.is_hoisting = self.has_split_first_axis = False
         # In a loop that is traced over more than its range: whether the iteration is in that.
         self.gate: int | None = None
@@ -74,7 +63,6 @@ class Tracer:
         self.inductions: dict[Symbol, Num] = {}
         self.values: dict[SSAValue, tuple[int, ...]] = {}
         self._accesses: list[tuple[Num, Stream]] = []
-        self._kinds: dict[int, Attribute] = {}
 
     def invariant(self, number: Num) -> Num:
         if not symbols_of(number := self.resolved(number)).isdisjoint(self.counters):
@@ -121,26 +109,6 @@ class Tracer:
             if is_defined_in(defining_value(symbol), self.root):
                 raise Unplannable("an index or a bound is not an affine function of the loops")
         return number
-
-    def fresh(self, kind: Attribute) -> int:
-        if not _is_lane(kind):
-            raise Unplannable(f"it computes with the type {kind}")
-        self._kinds[name := new_name()] = kind
-        return name
-
-    def _compute(
-        self,
-        op_type: type[Operation],
-        operands: Sequence[int],
-        kind: Attribute,
-        **properties: Attribute,
-    ) -> int:
-        step = Compute(op_type, properties, tuple(operands), (self.fresh(kind),), (kind,))
-        if operands:
-            self.steps.append(step)
-        else:
-            self.found.constants[step.results[0]] = step
-        return step.results[0]
 
     def _access(self, address: Num, stream: Stream) -> int:
         if len(self._accesses) == MAX_ACCESSES:
@@ -195,7 +163,7 @@ class Tracer:
     def _parts(self, memref: SSAValue) -> list[tuple[Attribute, IntegerType]]:
         element = ranked_type(memref).element_type
         parts = [element.element_type] * 2 if isinstance(element, ComplexType) else [element]
-        if not _is_lane(parts[0]):
+        if not is_lane(parts[0]):
             raise Unplannable(f"it moves elements of type {element}")
         return [(part, IntegerType(8 * (element_bytes(part) or 0))) for part in parts]
 
@@ -286,7 +254,7 @@ class Tracer:
 
     def _slot(self, value: SSAValue) -> SSAValue:
         kind: Any = value.type
-        if not _is_lane(getattr(kind, "element_type", kind)) or isinstance(kind, ShapedType):
+        if not is_lane(getattr(kind, "element_type", kind)) or isinstance(kind, ShapedType):
             raise Unplannable(f"it computes with the type {kind}")
         memref = Block(arg_types=[MemRefType(kind, [DYNAMIC_INDEX])]).args[0]
         return self.found.handed.setdefault(value, memref)
@@ -326,28 +294,6 @@ class Tracer:
 
     def gated(self, new: int, old: int) -> int:
         return new if self.gate is None else self._chosen(self.gate, new, old)
-
-    def _chosen(self, condition: int, *sides: int) -> int:
-        """Between a sum of integers and one of its terms, it selects the other, so as to fold."""
-        kind, makers = self._kinds[sides[0]], computes_of(Body(inner=self.steps))
-        for taken, kept in (sides, sides[::-1]):
-            step = makers.get(taken)
-            if step and step.op_type.name == "arith.addi" and kept in step.operands:
-                terms = {
-                    taken: step.operands[step.operands[0] == kept],
-                    kept: self._constant(0, kind),
-                }
-                term = self._chosen(condition, *(terms[side] for side in sides))
-                return self._compute(step.op_type, [kept, term], kind)
-        return self._compute(SelectOp, [condition, *sides], kind)
-
-    def _constant(self, number: int, kind: Attribute) -> int:
-        return self._compute(arith.ConstantOp, (), kind, value=integer_attr(number, kind))
-
-    def _compared(self, predicate: str, name: int) -> int:
-        """With 0."""
-        zero = self._constant(0, self._kinds[name])
-        return self._compute(CmpiOp, [name, zero], i1, predicate=PREDICATES[predicate])
 
     def finish(self, outer: int, *, copied_axes: int = 0) -> Nest:
         """Put the nest before those that were found so far."""
