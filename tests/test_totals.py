@@ -44,10 +44,10 @@ def total(kind, results, update):
     }}"""
 
 
-def extremes(element, kind=None):
+def extremes(element):
     low, high = ("minimumf", "maximumf") if element[0] == "f" else ("minsi", "maxsi")
     update = f"%r0 = arith.{low} %s0, %x : {element}\n%r1 = arith.{high} %x, %s1 : {element}"
-    return total(kind or strided(2, element), [element] * 2, update)
+    return total(strided(2, element), [element] * 2, update)
 
 
 def argmax(element):

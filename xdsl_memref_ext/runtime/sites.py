@@ -166,8 +166,8 @@ def _call_site(
 
     def try_kernel_if_safe() -> Values:
         # This test alone must be exact, as nothing else keeps its numbers small.
-        emit.assume_no_overflow, is_safe = False, fn.all_of(*found.speculated)
-        is_safe = is_safe if isinstance(is_safe, int) else emit.number(emit.condition(is_safe))
+        emit.assume_no_overflow = False
+        is_safe = emit.decided(fn.all_of(*found.speculated))
         emit.assume_no_overflow = True
         return emit.branch(is_safe, try_kernel, lambda: [emit.condition(0)])
 

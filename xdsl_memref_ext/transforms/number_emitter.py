@@ -57,6 +57,10 @@ class NumberEmitter(OpEmitter):
         """`number` as one value, so that the expressions built on it stay short."""
         return number if isinstance(number, int) else self.number(self.index(number))
 
+    def decided(self, condition: Num) -> Num:
+        """`condition` as one value, tested here and now."""
+        return condition if isinstance(condition, int) else self.number(self.condition(condition))
+
     def index(self, number: Num) -> SSAValue:
         return self.integer(number, INDEX)
 

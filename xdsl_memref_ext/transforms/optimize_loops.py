@@ -93,7 +93,7 @@ def plan_in_place(module: ModuleOp, target: Target) -> None:
         if valid != 0:
             emit = PointerEmitter(op.next_op or op, symbols)
             emit.location = op.location
-            valid = valid if isinstance(valid, int) else emit.number(emit.condition(valid))
+            valid = emit.decided(valid)
             emit.assume_no_overflow = True
             bind_pointers(emit, found)
             _emit_versions(emit, op, found, plans, valid)

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import IndexType, IntegerAttr, MemRefType
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_memref_ext.dialects.affine_numbers import apply_map
-from xdsl_memref_ext.dialects.memref_types import is_strided, ranked_type, type_view
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type, type_view
 from xdsl_memref_ext.dialects.view_semantics import (
     QUERIES,
     VIEW_OPS,
@@ -30,6 +30,7 @@ from xdsl_memref_ext.layout.expr import (
     complexity,
     fits_int64,
     interval,
+    symbols_of,
     wrapped,
 )
 from xdsl_memref_ext.layout.view import View
@@ -98,6 +99,11 @@ def is_defined_in(value: SSAValue, op: Operation) -> bool:
     return value.owner is not op and op.is_ancestor(value.owner)
 
 
+def varies_in(number: Num, op: Operation) -> bool:
+    """Whether `number` needs a value from inside the regions of `op`."""
+    return any(is_defined_in(defining_value(symbol), op) for symbol in symbols_of(number))
+
+
 def is_narrow(number: Num) -> bool:
     """Whether `number` is cheap to compare exactly."""
     return max(map(abs, interval(number))).bit_length() < 250
@@ -132,6 +138,12 @@ class Symbolic:
     def view(self, memref: SSAValue) -> View:
         """The view of a ranked memref, counted from the base pointer of `base(memref)`."""
         return self._lookup(memref)
+
+    def byte_span(self, memref: SSAValue) -> tuple[Num, Num]:
+        """The first byte and the end of a view that is not empty, from the same pointer."""
+        low, high = self.view(memref).span()
+        size = element_bytes(ranked_type(memref).element_type) or 0
+        return low * size, (high + 1) * size
 
     def derived(self, op: Operation) -> Derived | None:
         """What a view op makes of its source, where both are ranked and strided."""

@@ -161,7 +161,7 @@ def _never_returns(
         if _never_returns(*enclosing_box(nest, stream, skew), fixed, oracle, but_along):
             return True
     walk = [(oracle.magnitude(stride), n) for stride, n in _walk(nest, stream, axes)]
-    span: Num = max(stream.offsets) - min(stream.offsets) + 1
+    span: Num = stream.breadth
     if but_along is not None:
         span += oracle.magnitude(stream.strides[but_along]) * (nest.extents[but_along] - 1)
     for stride, extent in sorted(walk, key=lambda axis: oracle.value(axis[0])):

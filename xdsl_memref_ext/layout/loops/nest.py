@@ -54,6 +54,11 @@ class Stream:
     def offsets(self) -> frozenset[int]:
         return self.loads | self.stores
 
+    @property
+    def breadth(self) -> int:
+        """How many elements there are from the first that an iteration touches to its last."""
+        return max(self.offsets) - min(self.offsets) + 1
+
     def address(self, indices: Sequence[Num]) -> Num:
         return self.base + self.size * View(0, (), self.strides).address(indices)
 

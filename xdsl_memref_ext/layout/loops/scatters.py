@@ -30,7 +30,7 @@ def _split(nest: Nest, axis: int, length: int) -> Nest:
 def _taps_first(nest: Nest, axis: int, oracle: Oracle) -> tuple[Nest, int]:
     """With the new place of `axis`. The taps that fit between two of its steps stay inside it."""
     (store,), inside = nest.written, list[int]()
-    step, span = oracle.pin(store.strides[axis]), max(store.offsets) - min(store.offsets) + 1
+    step, span = oracle.pin(store.strides[axis]), store.breadth
     taps = fastest_first(store, range(axis + 1, nest.rank), oracle)
     for tap in taps:
         stride, count = abs(oracle.value(store.strides[tap])), oracle.value(nest.extents[tap])
@@ -52,7 +52,7 @@ def _taps_first(nest: Nest, axis: int, oracle: Oracle) -> tuple[Nest, int]:
 
 def _gains(nest: Nest, axis: int, oracle: Oracle) -> bool:
     store, taps = nest.written[0], range(axis + 1, nest.rank)
-    step, span = abs(oracle.value(store.strides[axis])), max(store.offsets) - min(store.offsets) + 1
+    step, span = abs(oracle.value(store.strides[axis])), store.breadth
     moves = [(abs(oracle.value(store.strides[tap])), nest.extents[tap]) for tap in taps]
     if not span <= step <= SHORT or any(skews_of(store, taps, oracle)):
         return False

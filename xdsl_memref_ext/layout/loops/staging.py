@@ -90,7 +90,7 @@ class _Stager(LoopOrder):
         return [
             stream
             for stream in dict.fromkeys([*inputs, self.store])
-            if max(stream.offsets) - min(stream.offsets) < len(stream.offsets)
+            if stream.breadth == len(stream.offsets)
             and (
                 (stream in crossing and (self._is_large_with_gaps(stream) or self._is_huge_mix()))
                 or (stream is self.store and stores_gain)

@@ -197,7 +197,7 @@ class Tile:
 
     def last_gap(self, stream: Stream) -> int:
         """How many elements the stream leaves out before its next iteration along `lead`."""
-        stride, span = stream.strides[self.lead], max(stream.offsets) - min(stream.offsets) + 1
+        stride, span = stream.strides[self.lead], stream.breadth
         return stride - span if isinstance(stride, int) and span < stride <= SHORT else 0
 
     def transfer(self, stream: Stream, registers: Sequence[Lanes], *, is_store: bool) -> Transfer:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from xdsl.ir import Operation
 
 from xdsl_memref_ext.layout import functions as fn
-from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of, symbols_of
+from xdsl_memref_ext.layout.expr import Num, Symbol, as_atom, atoms_of
 from xdsl_memref_ext.layout.quantify import facts_in, for_all, given
 from xdsl_memref_ext.transforms.checks.obligations import is_word
 from xdsl_memref_ext.transforms.conditions import condition_of
 from xdsl_memref_ext.transforms.induction import affine_condition, loop_bounds
 from xdsl_memref_ext.transforms.op_emitter import INDEX
-from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in, is_narrow
+from xdsl_memref_ext.transforms.symbolic import Symbolic, is_narrow, varies_in
 
 
 def branch_facts(branch: Operation, inner: Operation, symbolic: Symbolic) -> list[Num]:
@@ -62,5 +62,4 @@ def _known_outside(condition: Num, loop: Operation) -> Num:
     for join in (fn.all_of, fn.any_of):
         if parts := fn.args_of(condition, join):
             return join(*(_known_outside(part, loop) for part in parts))
-    inside = any(is_defined_in(defining_value(symbol), loop) for symbol in symbols_of(condition))
-    return 0 if inside else condition
+    return 0 if varies_in(condition, loop) else condition

@@ -113,8 +113,7 @@ class LoopNest:
     positive: list[Num] = field(default_factory=list)
     # A plan makes the accesses that are under a condition anyway, so it needs these to hold.
     speculated: list[Num] = field(default_factory=list)
-    # LLVM would make no vectors of it, or slow ones.
-    defeats_llvm: bool = False
+    divides_in_floats: bool = False
     # A memref in scratch memory for each value that one nest hands to a later one.
     handed: dict[SSAValue, SSAValue] = field(default_factory=dict)
     # The nests are not in a loop: each runs to its end before the next starts.
@@ -131,6 +130,11 @@ class LoopNest:
             positive=self.positive + other.positive,
             speculated=self.speculated + other.speculated,
         )
+
+    @property
+    def defeats_llvm(self) -> bool:
+        """LLVM would make no vectors of it, or slow ones."""
+        return self.divides_in_floats or bool(self.speculated)
 
     @property
     def is_one_box(self) -> bool:

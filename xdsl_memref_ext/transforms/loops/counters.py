@@ -12,12 +12,11 @@ from xdsl_memref_ext.layout.expr import (
     Symbol,
     fits_int64,
     interval,
-    symbols_of,
     terms_of,
 )
 from xdsl_memref_ext.transforms.induction import loop_bounds
 from xdsl_memref_ext.transforms.op_emitter import INDEX, predicate_of
-from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
+from xdsl_memref_ext.transforms.symbolic import Symbolic, varies_in
 
 NUMBERS = ("affine.apply", "linalg.index", "memref.dim")
 _CASTS = ("arith.index_cast", "arith.index_castui")
@@ -44,7 +43,7 @@ class Counters:
         self.root, self.symbolic = root, symbolic
 
     def _moves(self, atom: Atom) -> bool:
-        return any(is_defined_in(defining_value(s), self.root) for s in symbols_of(atom.expr))
+        return varies_in(atom.expr, self.root)
 
     def _is_index(self, atom: Atom) -> bool:
         origin = atom.origin if isinstance(atom, Symbol) else None

@@ -10,7 +10,7 @@ from typing import cast
 from xdsl.dialects.builtin import MemRefType, ModuleOp, UnitAttr
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided, ranked_type
+from xdsl_memref_ext.dialects.memref_types import element_bytes, is_strided
 from xdsl_memref_ext.dialects.structured import structured
 from xdsl_memref_ext.layout import functions as fn
 from xdsl_memref_ext.layout.expr import Num
@@ -78,9 +78,7 @@ def _are_apart(emit: Emitter, *memrefs: SSAValue) -> Num:
     ends: list[Num] = []
     for memref in memrefs:
         start = emit.number(base_pointer(emit, emit.symbolic.base(memref), is_written=False))
-        low, high = emit.symbolic.view(memref).span()
-        size = element_bytes(ranked_type(memref).element_type) or 0
-        ends += (emit.computed(start + size * place) for place in (low, high + 1))
+        ends += (emit.computed(start + end) for end in emit.symbolic.byte_span(memref))
     return fn.any_of(fn.le(ends[1], ends[2]), fn.le(ends[3], ends[0]))
 
 

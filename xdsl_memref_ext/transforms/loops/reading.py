@@ -177,10 +177,8 @@ def trace_reduction(
     names = description.body.args[len(description.inputs) :]
     tracer.values.update((name, (tracer.fresh(name.type),)) for name in names)
     ops = levels_of(op, body_ops(op))[0].before
-    data, indices = (
-        data_of(ops, _wanted_by(description), tracer.as_counter),
-        [axes[k] for k in range(len(axes))],
-    )
+    data = data_of(ops, _wanted_by(description), tracer.as_counter)
+    indices = [axes[k] for k in range(len(axes))]
     _trace_structured(tracer, replace(description, outputs=()), ops, data, indices)
     tracer.steps = body.after
     yielded = cast(Operation, description.body.last_op).operands

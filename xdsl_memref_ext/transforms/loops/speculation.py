@@ -15,7 +15,7 @@ from xdsl_memref_ext.transforms.induction import LOADS, STORES, access_indices, 
 from xdsl_memref_ext.transforms.loops.body import Unplannable
 from xdsl_memref_ext.transforms.module_symbols import UNSPLIT
 from xdsl_memref_ext.transforms.op_emitter import INDEX
-from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
+from xdsl_memref_ext.transforms.symbolic import Symbolic, is_defined_in, varies_in
 
 _MARGIN, _LONGEST_STRIDE = 1024, 2**40
 _MATH_IN_VECTORS = (
@@ -48,14 +48,11 @@ def overreaches(op: Operation, root: Operation, symbolic: Symbolic) -> bool:
         or is_defined_in(op.operands[0], root)
     ):
         return False
-
-    def moves(number: Num) -> bool:
-        return any(is_defined_in(defining_value(symbol), root) for symbol in symbols_of(number))
-
     branches = [branch for branch, _ in branches_round(op)]
     facts = [f for pair in zip(branches, [op, *branches]) for f in branch_facts(*pair, symbolic)]
-    indices = filter(moves, access_indices(op, symbolic.wrapping))
-    return any(not (moves(index - f) and moves(index + f)) for index in indices for f in facts)
+    indices = (index for index in access_indices(op, symbolic.wrapping) if varies_in(index, root))
+    gaps = (gap for index in indices for fact in facts for gap in (index - fact, index + fact))
+    return not all(varies_in(gap, root) for gap in gaps)
 
 
 def _stays_near(load: Operation, symbolic: Symbolic) -> Iterator[Num]:

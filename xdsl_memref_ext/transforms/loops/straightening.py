@@ -32,7 +32,7 @@ from xdsl_memref_ext.transforms.induction import loop_bounds
 from xdsl_memref_ext.transforms.loops.body import Unplannable
 from xdsl_memref_ext.transforms.module_symbols import AS_WRITTEN
 from xdsl_memref_ext.transforms.op_emitter import INDEX, Values
-from xdsl_memref_ext.transforms.symbolic import Symbolic, defining_value, is_defined_in
+from xdsl_memref_ext.transforms.symbolic import Symbolic, is_defined_in, varies_in
 
 # When each of these takes its first operand.
 CHOICES = {"arith.minsi": "sle", "arith.maxsi": "sge", "arith.minui": "ule", "arith.maxui": "uge"}
@@ -193,7 +193,7 @@ class Straightener:
         return self._read[value]
 
     def _moves(self, number: Num) -> bool:
-        return any(is_defined_in(defining_value(s), self.loop) for s in symbols_of(number))
+        return varies_in(number, self.loop)
 
     def _is_known(self, number: Num) -> bool:
         """Whether it depends only on the indices of loops, and on values from outside."""

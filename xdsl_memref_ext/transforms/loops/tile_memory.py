@@ -233,8 +233,7 @@ class TileMemory(TileLanes):
                 self._put(piece, stream.size, alignment)
 
         def blended() -> None:
-            for piece in pieces:
-                own = self._own_part(piece, results, edges)
+            for piece, own in zip(pieces, self._own_parts(pieces, results, edges)):
                 old = emit.load(piece.pointer, piece.value.type, 1)
                 if not self.tile.masks:
                     # LLVM would make a masked store of it, which AMD's AVX2 is very slow at.
@@ -252,9 +251,12 @@ class TileMemory(TileLanes):
         else:
             emit.branch(_is_whole(edges), plainly, blended)
 
-    def _own_part(self, piece: _Piece, results: Sequence[Result], edges: Ranges) -> SSAValue:
+    def _own_parts(
+        self, pieces: Sequence[_Piece], results: Sequence[Result], edges: Ranges
+    ) -> Iterator[SSAValue]:
         points = dict(pair for result in results for pair in zip(result.lanes, result.points))
-        return self.own_lanes([points[place] for place in piece.window.places], piece.copies, edges)
+        for piece in pieces:
+            yield self.own_lanes([points[p] for p in piece.window.places], piece.copies, edges)
 
     def _store_sparing(
         self,
@@ -269,12 +271,8 @@ class TileMemory(TileLanes):
         marks = [piece.value for piece in self._pieces(stream, origin, changes)]
 
         def own_marks() -> Values:
-            return [
-                emit.select(
-                    self._own_part(piece, results, edges), mark, emit.constant(0, mark.type)
-                )
-                for piece, mark in zip(pieces, marks)
-            ]
+            pairs = zip(self._own_parts(pieces, results, edges), marks)
+            return [emit.select(own, mark, emit.constant(0, mark.type)) for own, mark in pairs]
 
         for piece, mark in zip(pieces, emit.branch(_is_whole(edges), lambda: marks, own_marks)):
             if piece.window.holes:

@@ -20,7 +20,7 @@ from xdsl_memref_ext.transforms.symbolic import Symbolic
 
 
 def _gains(loop: Operation, symbolic: Symbolic) -> bool:
-    """LLVM does as well on a single loop that folds, and nothing helps a sum of floats."""
+    """LLVM does as well on a single loop that folds, and no plan helps a sum of floats."""
     try:
         found = read_total(loop, symbolic)
     except Unplannable:
@@ -39,18 +39,18 @@ def _slot(function: Operation, kind: Any) -> SSAValue:
 def _through_memory(loop: Operation, function: Operation) -> None:
     emit = Emitter(cast(Operation, loop.next_op))
     slots = [_slot(function, kind) for kind in loop.result_types]
-    emit.location, uses = loop.location, [list(result.uses) for result in loop.results]
+    emit.location = loop.location
+    totals = [emit.load_element(slot, ()) for slot in slots]
+    for result, total in zip(loop.results, totals):
+        result.replace_all_uses_with(total)
 
     def only_iteration(_: object) -> None:
         move_here(emit, loop)
         for result, slot in zip(loop.results, slots):
             emit.store_element(result, slot, ())
 
-    emit.loop(0, 1, only_iteration)
-    for slot, own_uses in zip(slots, uses):
-        total = emit.load_element(slot, ())
-        for use in own_uses:
-            use.operation.operands[use.index] = total
+    with emit.scope(cast(Operation, totals[0].owner)):
+        emit.loop(0, 1, only_iteration)
 
 
 def _store_totals_of(function: Operation) -> None:

@@ -81,10 +81,8 @@ class Tracer(Recorder):
         if len(moving) == step == 1 and not any(stream.is_limit for _, stream in self._accesses):
             index, limit = self._triangular_index(lower, upper, outer := moving.pop())
             if may_be_gated and outer is self.counters[-2]:
-                access, self.gate = (
-                    self._access(limit, Stream(0, (), 1, is_gate=True)),
-                    self.fresh(i1),
-                )
+                access = self._access(limit, Stream(0, (), 1, is_gate=True))
+                self.gate = self.fresh(i1)
                 self.steps.append(Load(access, self.gate, predicate="sge"))
             else:
                 self._access(limit, Stream(0, (), 1, is_limit=True))
@@ -187,9 +185,7 @@ class Tracer(Recorder):
 
     def _keep_within(self, access: int, memref: SSAValue) -> None:
         address, stream = self._accesses[access]
-        size = element_bytes(ranked_type(memref).element_type) or 0
-        low, high = self.symbolic.view(memref).span()
-        within = stream.base + low * size, stream.base + (high + 1) * size
+        within = tuple(stream.base + end for end in self.symbolic.byte_span(memref))
         self._accesses[access] = address, replace(stream, within=within)
 
     def store(
@@ -235,7 +231,6 @@ class Tracer(Recorder):
             if need == 0 or not is_cheap(need):
                 raise Unplannable("it has an access that only a condition keeps in bounds")
             self.found.speculated.append(need)
-            self.found.defeats_llvm = True
 
     def value(self, value: SSAValue) -> tuple[int, ...]:
         """A value that was traced, or one from outside the nest."""
@@ -280,7 +275,7 @@ class Tracer(Recorder):
             divisor = getattr(op.operands[1].owner, "properties", {}).get("value")
             if not isinstance(divisor, IntegerAttr) or divisor.value.data <= 0:
                 self.values[op.results[0]] = (divided(op, operands, self._compute),)
-                self.found.defeats_llvm = True
+                self.found.divides_in_floats = True
                 return
         results = tuple(self.fresh(result.type) for result in op.results)
         self.values.update((value, (result,)) for value, result in zip(op.results, results))
